@@ -1,0 +1,140 @@
+//! What a reader saw wrong in the text. Rules put these into words and fixes.
+
+use std::sync::Arc;
+
+use super::{Object, Span, Spelling, Str};
+
+#[derive(Clone, Debug)]
+pub struct Defect {
+    pub fault: Fault,
+    pub span: Span,
+    pub object: Option<Arc<Object>>,
+    /// The overlay or chart in whose output it was seen.
+    pub build: Option<String>,
+    /// Seen in Helm values, which a template may still reshape.
+    pub in_values: bool,
+}
+
+impl Defect {
+    pub fn new(fault: Fault, span: Span) -> Self {
+        Self { fault, span, object: None, build: None, in_values: false }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Effect {
+        found: Str,
+        spelling: Spelling,
+    },
+    Operator {
+        found: Str,
+        place: OperatorPlace,
+    },
+    Mismatch(Mismatch),
+    Key {
+        found: Str,
+        problem: &'static str,
+    },
+    Value {
+        found: Str,
+        problem: &'static str,
+    },
+    Weight {
+        found: Option<i64>,
+    },
+    /// The API server accepts this one.
+    NotANumber {
+        found: Str,
+        preferred: bool,
+    },
+    Taint(TaintFault),
+    Unquoted {
+        read_as: &'static str,
+        in_node_selector: bool,
+    },
+    Seconds {
+        effect: Str,
+    },
+    /// `is_taken` says that the field which was meant is there as well.
+    UnknownField {
+        found: Str,
+        within: &'static str,
+        fields: &'static [&'static str],
+        meant: Option<&'static str>,
+        is_taken: bool,
+    },
+    Misplaced {
+        field: Str,
+        belongs: String,
+    },
+    WrongType {
+        field: Str,
+        expected: &'static str,
+        found: &'static str,
+    },
+    Duplicate {
+        key: Str,
+        first: Span,
+        equal: bool,
+    },
+    Syntax {
+        problem: String,
+    },
+    IgnoredValues {
+        path: String,
+        chart: String,
+        read_instead: Vec<String>,
+    },
+}
+
+impl Fault {
+    /// Whether the object is refused when it is applied.
+    pub fn is_refused(&self) -> bool {
+        !matches!(self, Self::NotANumber { .. } | Self::Duplicate { .. } | Self::IgnoredValues { .. })
+    }
+
+    /// Whether one typed word shows the fault, so that it holds whichever branches a template takes.
+    pub fn is_in_one_word(&self) -> bool {
+        matches!(self, Self::Effect { .. } | Self::Operator { .. } | Self::UnknownField { meant: Some(_), .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperatorPlace {
+    Toleration,
+    NodeAffinity,
+    MatchFields,
+    LabelSelector,
+    Karpenter,
+}
+
+impl OperatorPlace {
+    pub fn operators(self) -> &'static [&'static str] {
+        match self {
+            Self::Toleration => &["Equal", "Exists"],
+            Self::NodeAffinity => &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"],
+            Self::MatchFields => &["In", "NotIn"],
+            Self::LabelSelector => &["In", "NotIn", "Exists", "DoesNotExist"],
+            Self::Karpenter => &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", "Gte", "Lte"],
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Mismatch {
+    ExistsWithValue { value: Span },
+    EqualWithoutKey,
+    NoValues { operator: Str },
+    UnwantedValues { operator: Str, values: Span },
+    NotOneValue { operator: Str },
+    NoTerms,
+}
+
+#[derive(Clone, Debug)]
+pub enum TaintFault {
+    NoKey,
+    NoEffect,
+    Twice { first: Span },
+    Malformed { found: Str },
+}

@@ -1,0 +1,157 @@
+//! What a run tells the user.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Object, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// A place, and what to notice there.
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Safety {
+    /// The text is refused as it stands, and one correction is clear.
+    Safe,
+    /// It changes where a pod runs, or picks one of several corrections.
+    Unsafe,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub span: Span,
+    pub replacement: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub safety: Safety,
+    pub edit: Edit,
+}
+
+impl Fix {
+    /// Replaces `old` within a span. There is no fix where `old` was computed rather than typed there.
+    pub fn replace(safety: Safety, within: &Span, old: &str, new: &str) -> Option<Self> {
+        let typed = within.text().trim_matches(['"', '\'']) == old;
+        let span = within.find(old).filter(|_| typed)?;
+        Some(Self { safety, edit: Edit { span, replacement: new.into() } })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    /// It rests on a guess, so it is at most a warning.
+    pub guess: bool,
+    pub message: String,
+    pub help: String,
+    pub primary: Note,
+    pub related: Vec<Note>,
+    pub object: Option<Arc<Object>>,
+    /// Where the object is named: an ignore at the top of that document also applies.
+    pub object_span: Option<Span>,
+    pub cluster: Option<String>,
+    /// The overlays and charts in whose output it was seen.
+    pub builds: Vec<String>,
+    /// What it is about, in words that stay the same when lines move or files are renamed.
+    pub subject: String,
+    pub fix: Option<Fix>,
+}
+
+impl Finding {
+    /// The registry fills in the rule and its severity.
+    pub fn new(span: &Span, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self {
+            rule: "",
+            severity: Severity::Error,
+            guess: false,
+            subject: message.clone(),
+            message,
+            help: String::new(),
+            primary: Note { span: span.clone(), message: String::new() },
+            related: Vec::new(),
+            object: None,
+            object_span: None,
+            cluster: None,
+            builds: Vec::new(),
+            fix: None,
+        }
+    }
+
+    pub fn label(mut self, message: impl Into<String>) -> Self {
+        self.primary.message = message.into();
+        self
+    }
+
+    /// Adds a paragraph to the help.
+    pub fn help(mut self, paragraph: impl AsRef<str>) -> Self {
+        if !self.help.is_empty() {
+            self.help.push('\n');
+        }
+        self.help.push_str(paragraph.as_ref());
+        self
+    }
+
+    pub fn related(mut self, span: &Span, message: impl Into<String>) -> Self {
+        let message = message.into();
+        if !self.related.iter().any(|note| note.span.place() == span.place() && note.message == message) {
+            self.related.push(Note { span: span.clone(), message });
+        }
+        self
+    }
+
+    pub fn subject(self, subject: impl Into<String>) -> Self {
+        Self { subject: subject.into(), ..self }
+    }
+
+    pub fn fix(self, fix: Option<Fix>) -> Self {
+        Self { fix, ..self }
+    }
+
+    /// Lowers an error to a warning, and says why.
+    pub fn guessed(self, why: Option<&str>) -> Self {
+        match why {
+            Some(why) => Self { guess: true, ..self }.help(format!("This rests on a guess: {why}.")),
+            None => self,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.primary.span.path()
+    }
+}
+
+/// Something that was not checked, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skipped {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+impl Skipped {
+    pub fn new(path: &Path, reason: impl Into<String>) -> Self {
+        Self { path: path.to_owned(), reason: reason.into() }
+    }
+}

@@ -1,0 +1,40 @@
+//! Plain data shared by every stage. Nothing here reads files or judges anything.
+
+mod answer;
+mod defect;
+mod finding;
+pub mod keys;
+pub mod names;
+pub mod paths;
+mod policy;
+mod pool;
+mod selector;
+mod source;
+mod taint;
+mod workload;
+
+pub use answer::Answer;
+pub use defect::{Defect, Fault, Mismatch, OperatorPlace, TaintFault};
+pub use finding::{Edit, Finding, Fix, Note, Safety, Severity, Skipped};
+pub use policy::{Injection, InjectionKind, Policies, RuntimeClass, Scope};
+pub use pool::{Change, Cluster, Label, Platform, Pool, PoolKind, Values};
+pub use selector::{Operator, Requirement, Selector, Term};
+pub use source::{Encoding, SourceFile, Span, Text};
+pub use taint::{Comparison, Effect, EffectFilter, Grant, Spelling, Taint, Toleration};
+pub use workload::{Dropped, Object, OnePerNode, Origin, Pod, Workload};
+
+/// Keys and values are short, so they are stored without an allocation.
+pub type Str = compact_str::CompactString;
+
+/// Reads one of the tables that are compiled in from `rules/`.
+#[expect(clippy::expect_used, reason = "the text is part of the binary, and the tests load every table")]
+pub fn table<T: serde::de::DeserializeOwned>(text: &'static str) -> T {
+    let merged = serde_yaml::from_str(text).and_then(|mut rows: serde_yaml::Value| rows.apply_merge().map(|()| rows));
+    merged.and_then(serde_yaml::from_value).expect("a built-in table is malformed")
+}
+
+/// Compiles a regular expression that is written in the source.
+#[expect(clippy::expect_used, reason = "the pattern is part of the binary, and the tests use every one")]
+pub fn pattern(text: &'static str) -> regex::Regex {
+    regex::Regex::new(text).expect("a built-in pattern is malformed")
+}

@@ -1,0 +1,131 @@
+//! What Kubernetes takes as a key or a value, what is a placeholder, and what is a near miss.
+
+const LONGEST_NAME: usize = 63;
+const LONGEST_PREFIX: usize = 253;
+
+/// Whether text holds `{{ }}`, `{% %}`, `${X}`, `$X`, `$(X)`, `%{X}`, `<X>`, `<<X>>`, `__X__` or `@X@`.
+pub fn has_placeholder(text: &str) -> bool {
+    if !text.bytes().any(|byte| matches!(byte, b'$' | b'{' | b'<' | b'_' | b'@' | b'%')) {
+        return false;
+    }
+    let encloses = |open: &str, close: &str| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+    let names_variable = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || "{(_@*".contains(c));
+    let wrapped = |mark: &str| text.len() > 2 * mark.len() && text.starts_with(mark) && text.ends_with(mark);
+    text.split('$').skip(1).any(names_variable)
+        || encloses("{", "}")
+        || encloses("<", ">")
+        || ["__", "@", "%"].into_iter().any(wrapped)
+}
+
+/// Why `key` is no label key, as `IsLabelKey` in apimachinery decides.
+pub fn key_problem(key: &str) -> Option<&'static str> {
+    let name = match key.split_once('/') {
+        Some((_, name)) if name.contains('/') => return Some("it has more than one `/`"),
+        Some((prefix, _)) if !is_subdomain(prefix) => return Some("the part before `/` must be a lowercase DNS name"),
+        Some((_, name)) => name,
+        None => key,
+    };
+    if name.is_empty() { Some("its name is empty") } else { value_problem(name) }
+}
+
+/// Why `value` is no label value, as `IsLabelValue` in apimachinery decides.
+pub fn value_problem(value: &str) -> Option<&'static str> {
+    let punctuation = ['-', '_', '.'];
+    if !value.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(&c)) {
+        Some("only letters, digits, `-`, `_` and `.` are allowed")
+    } else if value.starts_with(punctuation) || value.ends_with(punctuation) {
+        Some("it must start and end with a letter or digit")
+    } else if value.len() > LONGEST_NAME {
+        Some("it is longer than 63 characters")
+    } else {
+        None
+    }
+}
+
+pub fn is_subdomain(text: &str) -> bool {
+    let is_label = |label: &str| {
+        let plain = label.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+        plain && !label.is_empty() && !label.starts_with('-') && !label.ends_with('-')
+    };
+    text.len() <= LONGEST_PREFIX && text.split('.').all(is_label)
+}
+
+fn folded(text: &str) -> String {
+    text.chars().filter(|c| !matches!(c, '-' | '_' | ' ')).flat_map(char::to_lowercase).collect()
+}
+
+/// The number of slips between two words, if they are close enough for one to be a typo of the other.
+/// Letter case and separators are free; longer words may have more slips.
+pub fn slips(found: &str, meant: &str) -> Option<usize> {
+    if found.len().abs_diff(meant.len()) > 6 {
+        return None;
+    }
+    let (found, meant) = (folded(found), folded(meant));
+    let allowed = match found.len().max(meant.len()) {
+        0..4 => 0,
+        4..7 => 1,
+        7..12 => 2,
+        _ => 3,
+    };
+    let close = found.len().abs_diff(meant.len()) <= allowed && found.len() <= LONGEST_PREFIX + LONGEST_NAME;
+    close.then(|| strsim::osa_distance(&found, &meant)).filter(|&distance| distance <= allowed)
+}
+
+/// The one candidate that `found` is a typo of. Two equally close candidates give none.
+pub fn nearest<'a>(found: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let mut close: Vec<_> = candidates.into_iter().filter_map(|meant| Some((slips(found, meant)?, meant))).collect();
+    close.sort_unstable();
+    close.dedup();
+    match close[..] {
+        [(best, _), (next, _), ..] if best == next => None,
+        [(_, meant), ..] => Some(meant),
+        [] => None,
+    }
+}
+
+/// Whether two different keys or values look like one mistyped, rather than two of a family such as `gpu-1` and
+/// `gpu-2`, or `a.io/cpu` and `a.io/gpu`.
+pub fn is_near_miss(found: &str, meant: &str) -> bool {
+    let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
+    if found == meant || slips(found, meant).is_none() || digits(found) != digits(meant) {
+        return false;
+    }
+    let words = |text| str::split(text, ['-', '_', '.', '/']).collect::<Vec<_>>();
+    let (ours, theirs) = (words(found), words(meant));
+    ours.len() != theirs.len() || ours.iter().zip(theirs).all(|(ours, theirs)| slips(ours, theirs).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_follow_the_api_server() {
+        for key in ["a", "example.com/a_b.c", "A1", &"x".repeat(63)] {
+            assert_eq!(key_problem(key), None, "{key}");
+        }
+        for key in ["", "*", "a/b/c", "A.com/b", "/a", "a/", "-a", "a b", "é", "a..b/c", &"x".repeat(64)] {
+            assert!(key_problem(key).is_some(), "{key}");
+        }
+    }
+
+    #[test]
+    fn placeholders_are_told_from_typos() {
+        for text in ["{{ x }}", "a-${X}", "$X", "$(X)", "<X>", "<<AZ>>", "__POOL__", "@POOL@", "{pool}"] {
+            assert!(has_placeholder(text), "{text}");
+        }
+        for text in ["gpu", "a_b", "spark\"", "cost$", "a<b", "me@example.com"] {
+            assert!(!has_placeholder(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn near_misses_leave_out_families() {
+        for (found, meant) in [("gpus", "gpu"), ("GPU", "gpu"), ("dedicatd", "dedicated"), ("node_pool", "node-pool")] {
+            assert!(is_near_miss(found, meant), "{found}");
+        }
+        for (found, meant) in [("gpu-1", "gpu-2"), ("cpu", "gpu"), ("team-a", "team-b"), ("x.io/tpu", "x.io/gpu")] {
+            assert!(!is_near_miss(found, meant), "{found}");
+        }
+    }
+}

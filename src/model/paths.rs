@@ -1,0 +1,58 @@
+//! Paths are absolute inside the program, and relative to the working directory wherever they are shown.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use path_clean::PathClean;
+
+/// The name under which standard input is shown.
+pub const STDIN: &str = "<stdin>";
+
+static WORKING_DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+
+pub fn working_directory() -> &'static Path {
+    &WORKING_DIRECTORY
+}
+
+/// `path` seen from `base`, with `.` and `..` resolved.
+pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    base.join(path).clean()
+}
+
+pub fn absolute(path: &Path) -> PathBuf {
+    join(working_directory(), path)
+}
+
+pub fn display(path: &Path) -> String {
+    relative(path, working_directory())
+}
+
+/// `path` from `base`, with forward slashes on every system.
+pub fn relative(path: &Path, base: &Path) -> String {
+    let shown = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned());
+    match shown.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/") {
+        same if same.is_empty() => ".".into(),
+        shown => shown,
+    }
+}
+
+pub fn folder(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+pub fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+pub fn stem(path: &Path) -> &str {
+    path.file_stem().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+pub fn parts(path: &Path) -> impl DoubleEndedIterator<Item = &str> {
+    path.iter().filter_map(|part| part.to_str())
+}
+
+/// The number of leading folders that two paths share.
+pub fn shared_depth(one: &Path, other: &Path) -> usize {
+    one.iter().zip(other).take_while(|(ours, theirs)| ours == theirs).count()
+}

@@ -1,0 +1,48 @@
+//! Objects in the repository that change pods as they are admitted.
+
+use super::{Requirement, Span, Str, Text, Toleration};
+
+/// Which pods something applies to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Scope {
+    /// Patterns with `*` and `?`. None means every namespace.
+    pub namespaces: Vec<Text>,
+    pub excluded_namespaces: Vec<Text>,
+    /// Label keys, each with a pattern for its value.
+    pub labels: Vec<(Text, Text)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RuntimeClass {
+    pub name: Str,
+    pub tolerations: Vec<Toleration>,
+    pub node_selector: Vec<Requirement>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InjectionKind {
+    /// Needs the PodNodeSelector or PodTolerationRestriction plugin, which most clusters do not run.
+    NamespaceAnnotation,
+    OpenShiftProject,
+    /// A Kyverno or Gatekeeper mutation, whose conditions are read only in part.
+    Mutation(&'static str),
+    KueueFlavor,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Injection {
+    pub kind: InjectionKind,
+    pub scope: Scope,
+    pub tolerations: Vec<Toleration>,
+    pub node_selector: Vec<Requirement>,
+    /// It may overwrite the pod's own selector or affinity.
+    pub rewrites_selector: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Policies {
+    pub runtime_classes: Vec<RuntimeClass>,
+    pub injections: Vec<Injection>,
+}

@@ -1,0 +1,252 @@
+//! Node pools, and the clusters they make up.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::{Effect, Requirement, Scope, Span, Str, Taint, Text, Toleration, keys};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Platform {
+    Eks,
+    Gke,
+    Aks,
+    /// None of the three.
+    #[default]
+    Other,
+    /// Nothing says where it runs.
+    #[serde(skip)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PoolKind {
+    /// One Node object. A live one came from a cluster, so the labels it lacks are really absent.
+    Node {
+        live: bool,
+    },
+    /// One machine that a tool sets up.
+    Machine,
+    Group,
+    /// Karpenter makes a node to suit the pod, within the pool's requirements.
+    Karpenter,
+    /// Takes the pods that it selects, and no others.
+    Fargate(Vec<Scope>),
+    /// Nodes that a command names. They belong to some pool, but nothing says which.
+    Touched,
+    /// Stands for pools that cannot be worked out.
+    Unknown(String),
+}
+
+/// The values that a label can have on the nodes of one pool.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Values {
+    OneOf(Vec<Str>),
+    /// A name to which the provider may add `-` and a suffix.
+    Generated(Str),
+    /// Whichever value a pod asks for, among those that meet the requirements.
+    Meeting(Vec<Requirement>),
+    Unknown,
+    Absent,
+}
+
+impl Values {
+    pub fn of(text: &Text) -> Self {
+        text.get().map_or(Self::Unknown, Self::one)
+    }
+
+    pub fn one(value: &str) -> Self {
+        Self::OneOf(vec![value.into()])
+    }
+
+    /// The values that are spelt out.
+    pub fn listed(&self) -> Vec<&str> {
+        match self {
+            Self::OneOf(values) => values.iter().map(Str::as_str).collect(),
+            Self::Generated(name) => vec![name],
+            Self::Meeting(all) => all.iter().filter(|r| r.is_positive()).flat_map(Requirement::known_values).collect(),
+            Self::Unknown | Self::Absent => Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    pub values: Values,
+    /// Nobody typed it: the platform adds it.
+    pub implied: bool,
+    pub span: Span,
+}
+
+impl Label {
+    pub fn describe(&self, key: &str) -> String {
+        match &self.values {
+            Values::OneOf(values) if values.len() == 1 => format!("{key}={}", values.iter().join("")),
+            Values::OneOf(values) => format!("{key} in ({})", values.iter().join(", ")),
+            Values::Generated(name) => format!("{key}={name}[-*]"),
+            Values::Meeting(requirements) => requirements.iter().join(", "),
+            Values::Unknown => format!("{key}=?"),
+            Values::Absent => format!("!{key}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Pool {
+    pub name: Text,
+    pub kind: PoolKind,
+    pub platform: Platform,
+    pub labels: BTreeMap<Str, Label>,
+    /// It may have labels besides those listed.
+    pub more_labels: bool,
+    pub taints: Vec<Taint>,
+    pub max_nodes: Option<u32>,
+    /// Why this pool may not be quite as it was read.
+    pub guess: Option<&'static str>,
+    pub span: Span,
+}
+
+impl Pool {
+    pub fn new(name: Text, kind: PoolKind) -> Self {
+        let single = matches!(kind, PoolKind::Node { .. } | PoolKind::Machine);
+        Self {
+            span: name.span.clone(),
+            name,
+            kind,
+            platform: Platform::Other,
+            labels: BTreeMap::new(),
+            more_labels: false,
+            taints: Vec::new(),
+            max_nodes: single.then_some(1),
+            guess: None,
+        }
+    }
+
+    pub fn unknown(why: impl Into<String>, span: &Span) -> Self {
+        let pool = Self::new(Text::new("(unknown)", span), PoolKind::Unknown(why.into()));
+        Self { more_labels: true, ..pool }
+    }
+
+    pub fn set_label(&mut self, key: &Text, value: &Text) {
+        match key.get() {
+            Some(name) => {
+                let label = Label { values: Values::of(value), implied: false, span: key.span.through(&value.span) };
+                self.labels.insert(name.into(), label);
+            }
+            None => self.more_labels = true,
+        }
+    }
+
+    /// Adds a label that the platform sets, unless the declaration has set it.
+    pub fn imply_label(&mut self, key: &str, values: Values) {
+        let span = self.span.clone();
+        self.labels.entry(key.into()).or_insert(Label { values, implied: true, span });
+    }
+
+    /// Adds a taint, in place of one with the same key and effect.
+    pub fn set_taint(&mut self, taint: Taint) {
+        self.taints.retain(|old| !old.collides_with(&taint));
+        self.taints.push(taint);
+    }
+
+    pub fn imply_taint(&mut self, taint: Taint) {
+        if !self.taints.iter().any(|old| old.collides_with(&taint)) {
+            self.taints.push(taint);
+        }
+    }
+
+    pub fn is_node(&self) -> bool {
+        matches!(self.kind, PoolKind::Node { .. })
+    }
+
+    /// Whether it is nodes with known properties, rather than Fargate or a stand-in.
+    pub fn has_nodes(&self) -> bool {
+        !matches!(self.kind, PoolKind::Fargate(_) | PoolKind::Unknown(_))
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        let taint_keys = self.taints.iter().filter_map(|taint| taint.key.get());
+        self.labels.keys().map(Str::as_str).chain(taint_keys).any(keys::marks_control_plane)
+    }
+
+    pub fn repelling_taints(&self) -> impl Iterator<Item = &Taint> {
+        self.taints.iter().filter(|taint| taint.repels())
+    }
+}
+
+impl fmt::Display for Pool {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let noun = match self.kind {
+            PoolKind::Node { .. } | PoolKind::Machine | PoolKind::Touched => "node",
+            PoolKind::Fargate(_) => "Fargate profile",
+            _ => "pool",
+        };
+        write!(out, "{noun} `{}`", self.name)
+    }
+}
+
+/// What `kubectl taint` and `kubectl label` can do to a node.
+#[derive(Clone, Debug)]
+pub enum Change {
+    AddTaint(Taint),
+    /// With no effect, every taint that has the key.
+    RemoveTaint {
+        key: Text,
+        effect: Option<Effect>,
+    },
+    SetLabel {
+        key: Text,
+        value: Text,
+    },
+    RemoveLabel {
+        key: Text,
+    },
+}
+
+impl Change {
+    pub fn apply(&self, pool: &mut Pool) {
+        match self {
+            Self::AddTaint(taint) => pool.set_taint(taint.clone()),
+            // A key that cannot be worked out may be any taint's.
+            Self::RemoveTaint { key, .. } if key.get().is_none() => {
+                pool.taints.iter_mut().for_each(|taint| taint.effect = None)
+            }
+            Self::RemoveTaint { key, effect } => {
+                pool.taints
+                    .retain(|taint| taint.key != *key || effect.is_some_and(|effect| taint.effect != Some(effect)));
+            }
+            Self::SetLabel { key, value } => pool.set_label(key, value),
+            Self::RemoveLabel { key } => {
+                let absent = Label { values: Values::Absent, implied: false, span: key.span.clone() };
+                pool.labels.extend(key.get().map(|key| (key.into(), absent)));
+            }
+        }
+    }
+
+    pub fn is_removal(&self) -> bool {
+        matches!(self, Self::RemoveTaint { .. } | Self::RemoveLabel { .. })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    /// Unique in a run.
+    pub name: String,
+    pub pools: Vec<Pool>,
+    /// Why it may have pools out of sight. Empty for a complete cluster.
+    pub open_because: Vec<String>,
+    /// Why its list of pools is a guess.
+    pub guess: Option<&'static str>,
+    pub injected_tolerations: Vec<Toleration>,
+    pub platform: Platform,
+    pub span: Span,
+}
+
+impl Cluster {
+    pub fn is_complete(&self) -> bool {
+        self.open_because.is_empty()
+    }
+}

@@ -1,0 +1,154 @@
+//! What a pod asks of a node's labels.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::{Grant, Span, Text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+    Gt,
+    Lt,
+    /// Only Karpenter has `Gte` and `Lte`.
+    Gte,
+    Lte,
+}
+
+impl Operator {
+    pub fn parse(text: &str) -> Option<Self> {
+        Some(match text {
+            "In" => Self::In,
+            "NotIn" => Self::NotIn,
+            "Exists" => Self::Exists,
+            "DoesNotExist" => Self::DoesNotExist,
+            "Gt" => Self::Gt,
+            "Lt" => Self::Lt,
+            "Gte" => Self::Gte,
+            "Lte" => Self::Lte,
+            _ => return None,
+        })
+    }
+
+    /// Whether a node without the label passes.
+    pub fn is_negative(self) -> bool {
+        matches!(self, Self::NotIn | Self::DoesNotExist)
+    }
+
+    pub fn compares_numbers(self) -> bool {
+        matches!(self, Self::Gt | Self::Lt | Self::Gte | Self::Lte)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Requirement {
+    /// `matchFields` requirements have the key [`Requirement::NODE_NAME`].
+    pub key: Text,
+    /// `None` where the operator is unknown or misspelt.
+    pub operator: Option<Operator>,
+    pub values: Vec<Text>,
+    pub grant: Grant,
+    pub span: Span,
+}
+
+impl Requirement {
+    /// No label can have this key, so it cannot be confused with one.
+    pub const NODE_NAME: &'static str = "node name";
+
+    pub fn equal(key: Text, value: Text) -> Self {
+        let span = key.span.through(&value.span);
+        Self { key, operator: Some(Operator::In), values: vec![value], grant: Grant::Written, span }
+    }
+
+    /// Stands for any number of requirements that cannot be worked out.
+    pub fn unknown(span: &Span) -> Self {
+        Self { key: Text::unknown(span), operator: None, values: Vec::new(), grant: Grant::Written, span: span.clone() }
+    }
+
+    /// Whether it asks for a label, rather than against one.
+    pub fn is_positive(&self) -> bool {
+        self.operator.is_some_and(|operator| !operator.is_negative())
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.key.get().is_some() && self.operator.is_some() && self.values.iter().all(|value| value.get().is_some())
+    }
+
+    pub fn known_values(&self) -> impl Iterator<Item = &str> {
+        self.values.iter().filter_map(Text::get)
+    }
+
+    /// The API server accepts `Gt` and `Lt` with any word, and the scheduler then drops the whole term.
+    pub fn is_unparsable(&self) -> bool {
+        self.operator.is_some_and(Operator::compares_numbers)
+            && self.known_values().any(|value| value.parse::<i64>().is_err())
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (key, values) = (&self.key, self.values.iter().join(", "));
+        match (self.operator, self.values.len()) {
+            (Some(Operator::In), 1) => write!(out, "{key}={values}"),
+            (Some(Operator::NotIn), 1) => write!(out, "{key}!={values}"),
+            (Some(Operator::In), _) => write!(out, "{key} in ({values})"),
+            (Some(Operator::NotIn), _) => write!(out, "{key} notin ({values})"),
+            (Some(Operator::Exists), _) => write!(out, "{key}"),
+            (Some(Operator::DoesNotExist), _) => write!(out, "!{key}"),
+            (Some(Operator::Gt), _) => write!(out, "{key}>{values}"),
+            (Some(Operator::Lt), _) => write!(out, "{key}<{values}"),
+            (Some(Operator::Gte), _) => write!(out, "{key}>={values}"),
+            (Some(Operator::Lte), _) => write!(out, "{key}<={values}"),
+            (None, _) => write!(out, "{key} ?"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Term {
+    pub requirements: Vec<Requirement>,
+    pub span: Span,
+}
+
+impl Term {
+    /// An empty or unparsable term matches no node.
+    pub fn is_void(&self) -> bool {
+        self.requirements.is_empty() || self.requirements.iter().any(Requirement::is_unparsable)
+    }
+}
+
+/// A node must meet all of `always` and, if there are terms, one of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Selector {
+    pub always: Vec<Requirement>,
+    pub terms: Vec<Term>,
+}
+
+impl Selector {
+    pub fn is_empty(&self) -> bool {
+        self.always.is_empty() && self.terms.is_empty()
+    }
+
+    pub fn requirements(&self) -> impl Iterator<Item = &Requirement> {
+        self.always.iter().chain(self.terms.iter().flat_map(|term| &term.requirements))
+    }
+
+    /// Each way to satisfy the selector, as the requirements that must hold together.
+    pub fn alternatives(&self) -> Vec<Vec<&Requirement>> {
+        if self.terms.is_empty() {
+            return vec![self.always.iter().collect()];
+        }
+        let usable = self.terms.iter().filter(|term| !term.is_void());
+        usable.map(|term| self.always.iter().chain(&term.requirements).collect()).collect()
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.alternatives().iter().map(|together| together.iter().join(", ")).join(" or "))
+    }
+}

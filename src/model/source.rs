@@ -1,0 +1,200 @@
+//! Files, and places in them.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::{Answer, Str, names, paths};
+
+/// How a file was stored, so that a fix can store it the same way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Utf8WithBom,
+    Utf16Le,
+    Utf16Be,
+    /// Some bytes were not text, so writing the decoded text back would change them.
+    Lossy,
+}
+
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: String,
+    pub encoding: Encoding,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl SourceFile {
+    pub fn new(path: PathBuf, text: String, encoding: Encoding) -> Arc<Self> {
+        Arc::new(Self { path, text, encoding, line_starts: OnceLock::new() })
+    }
+
+    /// Text that did not come from a file, such as a command-line argument.
+    pub fn named(name: &str, text: &str) -> Arc<Self> {
+        Self::new(name.into(), text.into(), Encoding::Utf8)
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect()
+        })
+    }
+
+    /// The number, from 1, of the line that holds a byte.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start as usize <= offset)
+    }
+
+    /// The bytes of a line, without its line break.
+    pub fn line_range(&self, line: usize) -> Option<Range<usize>> {
+        let starts = self.line_starts();
+        let start = *starts.get(line.checked_sub(1)?)? as usize;
+        let end = starts.get(line).map_or(self.text.len(), |&next| next as usize);
+        Some(start..start + self.slice(start..end).trim_end_matches(['\r', '\n']).len())
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> &str {
+        self.text.get(range).unwrap_or_default()
+    }
+
+    /// Line and column from 1; columns count characters.
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let line = self.line_of(offset);
+        let start = self.line_range(line).map_or(offset, |range| range.start);
+        (line, self.slice(start..offset).chars().count() + 1)
+    }
+}
+
+/// A range of bytes in a file.
+///
+/// Spans take no part in equality or hashing, so two tolerations that say the same thing are equal wherever they
+/// were typed. Compare [`Span::place`] to tell places apart.
+#[derive(Clone)]
+pub struct Span {
+    pub file: Arc<SourceFile>,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn new(file: &Arc<SourceFile>, range: Range<usize>) -> Self {
+        let end = range.end.min(file.text.len());
+        Self { file: Arc::clone(file), start: range.start.min(end) as u32, end: end as u32 }
+    }
+
+    pub fn whole(file: &Arc<SourceFile>) -> Self {
+        Self::new(file, 0..file.text.len())
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    pub fn place(&self) -> (&Path, u32) {
+        (self.path(), self.start)
+    }
+
+    pub fn text(&self) -> &str {
+        self.file.slice(self.range())
+    }
+
+    pub fn line(&self) -> usize {
+        self.file.line_of(self.start as usize)
+    }
+
+    pub fn position(&self) -> (usize, usize) {
+        self.file.position(self.start as usize)
+    }
+
+    pub fn end_position(&self) -> (usize, usize) {
+        self.file.position(self.end as usize)
+    }
+
+    /// From the start of this span to the end of `last`, if that follows it in the same file.
+    pub fn through(&self, last: &Self) -> Self {
+        let follows = Arc::ptr_eq(&self.file, &last.file) && last.start >= self.start;
+        Self { end: if follows { last.end.max(self.end) } else { self.end }, ..self.clone() }
+    }
+
+    /// The last occurrence of `part` in this span.
+    pub fn find(&self, part: &str) -> Option<Self> {
+        let start = self.start as usize + self.text().rfind(part).filter(|_| !part.is_empty())?;
+        Some(Self::new(&self.file, start..start + part.len()))
+    }
+
+    /// The last occurrence of `part`, or the whole span where the text was computed rather than typed.
+    pub fn narrowed_to(&self, part: &str) -> Self {
+        self.find(part).unwrap_or_else(|| self.clone())
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Span {}
+
+impl Hash for Span {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}", paths::display(self.path()), self.line())
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+/// A string that someone typed, or a place where its value cannot be worked out.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Text {
+    value: Option<Str>,
+    pub span: Span,
+}
+
+impl Text {
+    /// Text that holds a placeholder is unknown.
+    pub fn new(value: &str, span: &Span) -> Self {
+        Self { value: (!names::has_placeholder(value)).then(|| value.into()), span: span.clone() }
+    }
+
+    pub fn unknown(span: &Span) -> Self {
+        Self { value: None, span: span.clone() }
+    }
+
+    pub fn get(&self) -> Option<&str> {
+        self.value.as_deref()
+    }
+
+    pub fn is(&self, other: &str) -> bool {
+        self.get() == Some(other)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.is("")
+    }
+
+    pub fn equals(&self, other: &Self) -> Answer {
+        self.get().zip(other.get()).map(|(ours, theirs)| ours == theirs).into()
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.get().unwrap_or("?"))
+    }
+}

@@ -1,0 +1,134 @@
+//! Things that make pods.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Requirement, Selector, Span, Str, Text, Toleration};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Object {
+    pub kind: Str,
+    pub namespace: Option<Str>,
+    pub name: Str,
+}
+
+impl Object {
+    /// The kind given to Helm values that belong to no release object.
+    pub const VALUES: &'static str = "Values";
+
+    pub fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} `{}`", self.kind, self.name)
+    }
+}
+
+/// How a document gets to a cluster.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin {
+    /// The file, the overlay's kustomization or the values file: the path that says where it runs.
+    pub home: PathBuf,
+    /// The files of the Flux and Argo CD objects that deploy it, outermost first.
+    pub deployers: Vec<PathBuf>,
+    /// The cluster that an Argo CD Application or the configuration names.
+    pub destination: Option<Str>,
+    /// Which build this is, such as `overlay overlays/prod`.
+    pub build: Option<String>,
+    /// Why what runs may differ from what was read.
+    pub guess: Option<&'static str>,
+}
+
+impl Origin {
+    pub fn file(home: PathBuf) -> Self {
+        Self { home, ..Self::default() }
+    }
+}
+
+/// The parts of a pod that the scheduler's filter looks at.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Pod {
+    pub tolerations: Vec<Toleration>,
+    pub selector: Selector,
+    pub node_name: Option<Text>,
+    pub runtime_class: Option<Text>,
+    pub extended_resources: Vec<Text>,
+    pub host_network: bool,
+    pub daemon: bool,
+}
+
+/// Why two replicas cannot share a node.
+#[derive(Clone, Debug)]
+pub struct OnePerNode {
+    pub cause: &'static str,
+    pub span: Span,
+}
+
+/// A toleration that a patch took away by replacing the list.
+#[derive(Clone, Debug)]
+pub struct Dropped {
+    pub toleration: Toleration,
+    pub by: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub object: Arc<Object>,
+    /// Which of the object's pods this is, where it has several: a field path.
+    pub part: Option<String>,
+    pub origin: Arc<Origin>,
+    pub pod: Pod,
+    pub preferred: Vec<Requirement>,
+    /// The labels of the pod and of its owner, or `None` where they cannot be worked out.
+    pub labels: Option<Vec<(Str, Text)>>,
+    pub replicas: Option<(u32, Span)>,
+    pub one_per_node: Option<OnePerNode>,
+    pub dropped: Vec<Dropped>,
+    /// False where the API server would refuse it.
+    pub valid: bool,
+    /// Only some of its fields are in sight: Helm values, or a patch.
+    pub partial: bool,
+    /// Why nothing can be said about where it runs.
+    pub unknown: Option<String>,
+    /// Why a verdict on it is a guess.
+    pub guess: Option<&'static str>,
+    /// The object's name.
+    pub span: Span,
+    /// Where a first toleration can go: an empty `[]`, or a key of the pod spec before which the list can stand.
+    pub toleration_slot: Option<Span>,
+}
+
+impl Workload {
+    pub fn new(object: Arc<Object>, origin: &Arc<Origin>, span: Span) -> Self {
+        Self {
+            object,
+            part: None,
+            origin: Arc::clone(origin),
+            pod: Pod::default(),
+            preferred: Vec::new(),
+            labels: None,
+            replicas: None,
+            one_per_node: None,
+            dropped: Vec::new(),
+            valid: true,
+            partial: false,
+            unknown: None,
+            guess: origin.guess,
+            span,
+            toleration_slot: None,
+        }
+    }
+}
+
+impl fmt::Display for Workload {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match &self.part {
+            Some(part) => write!(out, "`{part}` of {}", self.object),
+            None => self.object.fmt(out),
+        }
+    }
+}
