@@ -1,0 +1,251 @@
+//! One view of a repository's files: all on disk, those that git tracks, or those of a revision.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
+use super::git::Revision;
+use super::{Globs, Listed, Listing, is_tool_folder, walk};
+use crate::model::{Encoding, SourceFile, paths};
+
+pub(super) const LARGEST_FILE: u64 = 256 << 20;
+
+#[derive(Debug)]
+pub enum Unread {
+    Missing,
+    Outside,
+    Special,
+    TooLarge(u64),
+    Binary,
+    Io(io::Error),
+}
+
+impl From<io::Error> for Unread {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::NotFound { Self::Missing } else { Self::Io(error) }
+    }
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Missing => write!(out, "no such file"),
+            Self::Outside => write!(out, "it lies outside the repository"),
+            Self::Special => write!(out, "not a regular file"),
+            Self::TooLarge(limit) => write!(out, "larger than the limit of {} MiB", limit >> 20),
+            Self::Binary => write!(out, "binary, not text (UTF-16 needs a byte order mark)"),
+            Self::Io(error) => write!(out, "unreadable: {error}"),
+        }
+    }
+}
+
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<SourceFile>, Unread> {
+    let (text, found, lossy) = UTF_8.decode(bytes);
+    if memchr::memchr(0, text.as_bytes()).is_some() {
+        return Err(Unread::Binary);
+    }
+    let encoding = match found {
+        _ if lossy => Encoding::Lossy,
+        _ if found == UTF_16LE => Encoding::Utf16Le,
+        _ if found == UTF_16BE => Encoding::Utf16Be,
+        _ if text.len() < bytes.len() => Encoding::Utf8WithBom,
+        _ => Encoding::Utf8,
+    };
+    Ok(SourceFile::new(path.to_owned(), text.into_owned(), encoding))
+}
+
+pub fn read_from_disk(path: &Path, limit: u64) -> Result<Vec<u8>, Unread> {
+    let file = File::open(path)?;
+    match file.metadata()?.len() {
+        size if size > limit => Err(Unread::TooLarge(limit)),
+        // The size is known, so this takes one system call.
+        size => Ok(read_up_to(file, size, size)?),
+    }
+}
+
+fn read_up_to(stream: impl Read, limit: u64, expected: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected as usize);
+    stream.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+#[derive(Clone)]
+pub struct Files {
+    root: PathBuf,
+    /// The folders that references may lead into, with links resolved.
+    bounds: Vec<PathBuf>,
+    /// Standard input and pipes, which can be read only once.
+    streams: Vec<Arc<SourceFile>>,
+    /// The files that count, where git rather than the disk decides.
+    index: Option<Arc<BTreeSet<PathBuf>>>,
+    /// Paths that are read from the disk whatever the index says.
+    unindexed: Vec<PathBuf>,
+    revision: Option<Arc<Revision>>,
+}
+
+impl Files {
+    /// `given` are the paths from the command line, which may lie outside `root`.
+    pub fn on_disk<'a>(
+        root: &'a Path,
+        given: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Self, (PathBuf, Unread)> {
+        let mut files = Self {
+            root: root.to_owned(),
+            bounds: root.canonicalize().into_iter().collect(),
+            streams: Vec::new(),
+            index: None,
+            unindexed: Vec::new(),
+            revision: None,
+        };
+        for path in given {
+            files.admit(path).map_err(|why| (path.clone(), why))?;
+        }
+        Ok(files)
+    }
+
+    fn admit(&mut self, path: &Path) -> Result<(), Unread> {
+        let stream: Box<dyn Read> = if self.stream(path).is_some() {
+            return Ok(());
+        } else if paths::file_name(path) == paths::STDIN {
+            Box::new(io::stdin())
+        } else if path.is_dir() || path.is_file() {
+            self.bounds.push(path.canonicalize()?);
+            self.unindexed.extend((!path.starts_with(&self.root)).then(|| path.to_owned()));
+            return Ok(());
+        } else {
+            // A pipe that the user named, as in `--nodes <(kubectl get nodes -o yaml)`.
+            Box::new(File::open(path)?)
+        };
+        let bytes = read_up_to(stream, LARGEST_FILE + 1, 0)?;
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Err(Unread::TooLarge(LARGEST_FILE));
+        }
+        self.streams.push(decode(path, &bytes)?);
+        Ok(())
+    }
+
+    /// Only the files in `index` count. Of `kept`, what the index lacks is still read from the disk.
+    pub fn limited_to(&self, index: BTreeSet<PathBuf>, kept: &[PathBuf]) -> Self {
+        let lacking = kept.iter().filter(|path| under(&index, path).next().is_none()).cloned();
+        let unindexed = self.unindexed.iter().cloned().chain(lacking).collect();
+        Self { index: Some(Arc::new(index)), unindexed, ..self.clone() }
+    }
+
+    pub fn at(&self, revision: Revision, kept: &[PathBuf]) -> Self {
+        let limited = self.limited_to(revision.paths(), kept);
+        Self { revision: Some(Arc::new(revision)), ..limited }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn stream(&self, path: &Path) -> Option<&Arc<SourceFile>> {
+        self.streams.iter().find(|stream| stream.path == path)
+    }
+
+    fn index_for(&self, path: &Path) -> Option<&BTreeSet<PathBuf>> {
+        self.index.as_deref().filter(|_| !self.unindexed.iter().any(|kept| path.starts_with(kept)))
+    }
+
+    fn revision_for(&self, path: &Path) -> Option<&Revision> {
+        self.index_for(path).and(self.revision.as_deref())
+    }
+
+    fn is_in_bounds(&self, path: &Path) -> io::Result<bool> {
+        let real = path.canonicalize()?;
+        Ok(self.bounds.iter().any(|bound| real.starts_with(bound)))
+    }
+
+    /// Whether a path that some file refers to is a regular file of the repository.
+    pub fn check(&self, path: &Path) -> Result<(), Unread> {
+        match self.index_for(path) {
+            Some(index) if !index.contains(path) => Err(Unread::Missing),
+            Some(_) if self.revision.is_some() => Ok(()),
+            _ if !path.metadata()?.is_file() => Err(Unread::Special),
+            _ if !self.is_in_bounds(path)? => Err(Unread::Outside),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.check(path).is_ok()
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        match self.index_for(path) {
+            Some(index) => path.starts_with(&self.root) && under(index, path).any(|inside| inside != path),
+            None => path.is_dir() && self.is_in_bounds(path).unwrap_or(false),
+        }
+    }
+
+    /// The files at or under `path`.
+    pub fn list(&self, path: &Path, exclude: &Globs) -> Listing {
+        if self.stream(path).is_some() || self.is_file(path) {
+            return Listing { files: vec![Listed::named(path)], skipped: Vec::new() };
+        }
+        let Some(index) = self.index_for(path) else { return walk::walk(self, path, exclude) };
+        let wanted =
+            under(index, path).filter(|file| !exclude.matches(file) && !paths::parts(file).any(is_tool_folder));
+        let files = wanted.cloned().filter_map(Listed::found).filter(|listed| self.is_file(&listed.path)).collect();
+        Listing { files, skipped: Vec::new() }
+    }
+
+    /// The files directly in a folder, whether or not they are ignored.
+    pub fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let mut found: Vec<_> = match self.index_for(folder) {
+            Some(index) => under(index, folder).filter(|file| file.parent() == Some(folder)).cloned().collect(),
+            None => folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect(),
+        };
+        found.sort();
+        found
+    }
+
+    /// Reads a file that some other file refers to.
+    pub fn read(&self, path: &Path) -> Result<Arc<SourceFile>, Unread> {
+        self.check(path)?;
+        self.read_listed(path)
+    }
+
+    /// Reads a file that [`Files::list`] gave, and so has been checked.
+    pub fn read_listed(&self, path: &Path) -> Result<Arc<SourceFile>, Unread> {
+        match self.stream(path) {
+            Some(stream) => Ok(Arc::clone(stream)),
+            None => decode(path, &self.bytes(path)?),
+        }
+    }
+
+    fn bytes(&self, path: &Path) -> Result<Vec<u8>, Unread> {
+        self.revision_for(path).map_or_else(|| read_from_disk(path, LARGEST_FILE), |revision| revision.read(path))
+    }
+
+    /// The first bytes of a file, for one that is too large or not yet known to matter.
+    pub fn head(&self, path: &Path, length: u64) -> String {
+        let bytes = match self.revision_for(path) {
+            Some(revision) => revision.read(path).ok(),
+            None => File::open(path).and_then(|file| read_up_to(file, length, length)).ok(),
+        };
+        UTF_8.decode(&bytes.unwrap_or_default()).0.into_owned()
+    }
+
+    /// Where another program can find a folder as this view has it: the folder itself, or a copy under `scratch`.
+    pub fn materialize(&self, folder: &Path, scratch: &Path) -> Result<PathBuf, Unread> {
+        let Some(index) = self.index_for(folder) else { return Ok(folder.to_owned()) };
+        let copy = scratch.join(folder.file_name().unwrap_or_default());
+        for file in under(index, folder).filter(|file| self.is_file(file)) {
+            let target = copy.join(file.strip_prefix(folder).map_err(|_| Unread::Outside)?);
+            std::fs::create_dir_all(paths::folder(&target))?;
+            std::fs::write(target, self.bytes(file)?)?;
+        }
+        Ok(copy)
+    }
+}
+
+fn under<'a>(index: &'a BTreeSet<PathBuf>, path: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+    index.range(path.to_owned()..).take_while(move |file| file.starts_with(path))
+}
