@@ -1,0 +1,78 @@
+//! Finds where the lines of a string were typed, so that YAML inside a string, or made from a template, has spans.
+
+use std::ops::Range;
+
+use crate::model::Span;
+
+/// How far to look for a line, which keeps the search linear.
+const LOOKAHEAD: usize = 400;
+
+struct Line {
+    /// Where the line's content starts in the string.
+    start: usize,
+    typed: Range<usize>,
+    /// How many of its first bytes are the same in both.
+    shared: usize,
+}
+
+pub struct Alignment {
+    within: Span,
+    lines: Vec<Line>,
+}
+
+/// The lines that are not blank, without their indentation, each with its offset.
+fn contents(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text.split_inclusive('\n').scan(0, |offset, line| {
+        let start = *offset + line.len() - line.trim_start().len();
+        *offset += line.len();
+        Some((start, line.trim()))
+    });
+    lines.filter(|(_, content)| !content.is_empty())
+}
+
+impl Alignment {
+    pub fn new(text: &str, within: &Span) -> Self {
+        let base = within.range().start;
+        // A string on one line may follow a quote.
+        let typed: Vec<_> = match within.text().find(text.trim()).filter(|_| !text.trim().contains('\n')) {
+            Some(at) => vec![(at, text.trim())],
+            None => contents(within.text()).collect(),
+        };
+        let mut lines = Vec::new();
+        let mut next = 0;
+        for (start, content) in contents(text) {
+            let key = content.split_inclusive(':').next().unwrap_or(content);
+            let same = |at: &usize| typed[*at].1 == content;
+            let computed = |at: &usize| typed[*at].1.starts_with(key) && typed[*at].1.contains(['{', '$']);
+            let mut ahead = next..typed.len().min(next + LOOKAHEAD);
+            // A loop in a template repeats lines that are behind.
+            let mut behind = (next.saturating_sub(LOOKAHEAD)..next).rev();
+            let either = |at: &usize| same(at) || computed(at);
+            let found = ahead.find(either).or_else(|| behind.find(either));
+            // A line that nobody typed was made by whatever follows the last one that matched.
+            let Some(&(offset, source)) = typed.get(found.unwrap_or(next)).or(typed.last()) else { break };
+            let common = content.bytes().zip(source.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
+            let shared = if found.is_some() { source.floor_char_boundary(common) } else { 0 };
+            lines.push(Line { start, typed: base + offset..base + offset + source.len(), shared });
+            next = found.map_or(next, |at| at + 1);
+        }
+        Self { within: within.clone(), lines }
+    }
+
+    fn locate(&self, offset: usize, is_end: bool) -> Option<usize> {
+        let after = self.lines.partition_point(|line| line.start + usize::from(is_end) <= offset);
+        let line = self.lines.get(after.checked_sub(1)?)?;
+        Some(match offset - line.start {
+            into if into <= line.shared => line.typed.start + into,
+            _ if is_end => line.typed.end,
+            _ => line.typed.start + line.shared,
+        })
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span {
+        match self.locate(range.start, false).zip(self.locate(range.end, true)) {
+            Some((start, end)) => Span::new(&self.within.file, start..end.max(start)),
+            None => self.within.clone(),
+        }
+    }
+}

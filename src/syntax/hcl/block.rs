@@ -1,0 +1,210 @@
+//! Blocks: `count`, `for_each` and `dynamic`, and a body as a tree.
+
+use hcl_edit::Span as _;
+use hcl_edit::structure::{Block as Syntax, Body};
+
+use super::expression::{Binding, Context, pairs};
+use super::{Module, Run, is_unknown};
+use crate::model::{Span, Str};
+use crate::syntax::{Entry, Extent, Node, Value};
+
+/// More instances than any cluster has pools. Past it, the count is taken as unknown.
+const MOST_INSTANCES: u32 = 10_000;
+
+/// A `resource` or `module` block, before `count` or `for_each` repeats it.
+pub struct Block<'a> {
+    pub(super) context: Context<'a>,
+    pub(super) syntax: &'a Syntax,
+}
+
+impl<'a> Block<'a> {
+    pub fn first_label(&self) -> &str {
+        self.syntax.labels.first().map_or("", |label| label.as_str())
+    }
+
+    pub fn has_argument(&self, name: &str) -> bool {
+        self.syntax.body.has_attribute(name)
+    }
+
+    pub fn source(&self) -> &str {
+        self.syntax.body.get_attribute("source").and_then(|source| source.value.as_str()).unwrap_or_default()
+    }
+
+    /// The module that it calls, if that is in the repository.
+    pub fn callee(&self) -> Option<&'a Module> {
+        let scope = self.context.scope;
+        scope.run.workspace.modules.get(&scope.module.callee(self.syntax)?)
+    }
+
+    /// Returns how far the instances that were visited can be taken for all there are.
+    pub fn each_instance(&self, mut visit: impl FnMut(&Instance)) -> Extent {
+        expand(self.context, self.syntax, &mut visit).extent
+    }
+}
+
+/// One instance of a `resource` or `module` block.
+pub struct Instance<'a> {
+    pub(super) context: Context<'a>,
+    pub(super) block: &'a Syntax,
+    pub(super) key: Option<Node>,
+    /// Such as `module.eks.aws_eks_node_group.this["gpu"]`.
+    pub address: String,
+    /// The block's first line.
+    pub span: Span,
+}
+
+impl Instance<'_> {
+    pub fn run(&self) -> &Run<'_> {
+        self.context.scope.run
+    }
+
+    /// A resource's type, or a module call's name.
+    pub fn first_label(&self) -> &str {
+        self.block.labels.first().map_or("", |label| label.as_str())
+    }
+
+    /// Its `for_each` key, or else the name of the block.
+    pub fn short_name(&self) -> String {
+        let key = self.key.as_ref().filter(|key| !is_unknown(key)).and_then(Node::as_str);
+        key.or(self.block.labels.last().map(|label| label.as_str())).unwrap_or_default().into()
+    }
+
+    /// The block as it is written.
+    pub fn text(&self) -> &str {
+        self.context.file.slice(self.block.span().unwrap_or_default())
+    }
+
+    pub fn has_argument(&self, name: &str) -> bool {
+        self.block.body.has_attribute(name)
+    }
+
+    /// An argument's value, or the nested blocks of that name as a list.
+    pub fn argument(&self, name: &str) -> Option<Node> {
+        self.arguments(&[name]).entry(name).map(|entry| entry.value.clone())
+    }
+
+    /// A map of just these arguments. The rest are not evaluated.
+    pub fn arguments(&self, names: &[&str]) -> Node {
+        tree(self.context, &self.block.body, &self.span, &|name| names.contains(&name))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Repetition {
+    Once,
+    Count,
+    ForEach,
+}
+
+pub(super) struct Expansion {
+    pub repetition: Repetition,
+    pub extent: Extent,
+}
+
+fn heading(context: Context, block: &Syntax) -> Span {
+    let first = context.span(block.ident.span());
+    block.labels.last().map_or(first.clone(), |label| first.through(&context.span(label.span())))
+}
+
+/// The key and value of each instance. What is unknown adds one instance whose key and value are unknown.
+fn elements(collection: &Node) -> (Vec<(Node, Node)>, Extent) {
+    let (mut elements, extent) = match pairs(collection) {
+        Some(elements) => (elements, collection.extent()),
+        None if collection.is_null() => (Vec::new(), Extent::Whole),
+        None => (Vec::new(), Extent::Partial),
+    };
+    if extent == Extent::Partial {
+        elements.push((Node::unknown(&collection.span), Node::unknown(&collection.span)));
+    }
+    (elements, extent)
+}
+
+fn iterator(key: &Node, value: Node) -> Node {
+    Node::map(vec![Entry::new("key", key.clone()), Entry::new("value", value)], &key.span)
+}
+
+pub(super) fn expand(context: Context, block: &Syntax, visit: &mut dyn FnMut(&Instance)) -> Expansion {
+    let (span, run) = (heading(context, block), context.scope.run);
+    let labels: Vec<_> = block.labels.iter().map(|label| label.as_str()).collect();
+    let prefix = if block.has_ident("module") { "module." } else { "" };
+    let address = format!("{}{prefix}{}", context.scope.address, labels.join("."));
+    let mut instance = |key: &Node, name: &str, value: Node| {
+        let binding = Binding { name, value, outer: None };
+        let address = format!("{address}[{}]", key.text());
+        let context = context.with(&binding);
+        run.descend(&span, || visit(&Instance { context, block, key: Some(key.clone()), address, span: span.clone() }));
+    };
+    if let Some(for_each) = block.body.get_attribute("for_each") {
+        let (elements, extent) = elements(&context.value(&for_each.value));
+        elements.into_iter().for_each(|(key, value)| instance(&key, "each", iterator(&key, value)));
+        return Expansion { repetition: Repetition::ForEach, extent };
+    }
+    let Some(count) = block.body.get_attribute("count") else {
+        visit(&Instance { context, block, key: None, address, span });
+        return Expansion { repetition: Repetition::Once, extent: Extent::Whole };
+    };
+    let outer = run.used_default.replace(false);
+    let count = context.value(&count.value).as_count().filter(|&count| count <= MOST_INSTANCES);
+    let used_default = run.used_default.replace(outer || run.used_default.get());
+    let indexes = match count {
+        Some(count) => (0..count).map(|index| Node::new(Value::Number(index.into()), &span)).collect(),
+        None => vec![Node::unknown(&span)],
+    };
+    for index in indexes {
+        instance(&index, "count", Node::map(vec![Entry::new("index", index.clone())], &span));
+    }
+    let extent = match count {
+        None => Extent::Partial,
+        Some(0) if used_default => Extent::Presumed,
+        Some(_) => Extent::Whole,
+    };
+    Expansion { repetition: Repetition::Count, extent }
+}
+
+/// Attributes become fields, and the nested blocks of each name become a list.
+fn tree(context: Context, body: &Body, span: &Span, wanted: &dyn Fn(&str) -> bool) -> Node {
+    let mut entries: Vec<_> = (body.attributes().filter(|attribute| wanted(&attribute.key)))
+        .map(|attribute| Entry {
+            key: attribute.key.as_str().into(),
+            key_span: context.span(attribute.key.span()),
+            value: context.value(&attribute.value),
+        })
+        .collect();
+    for block in body.blocks() {
+        let generated = block.labels.first().filter(|_| block.has_ident("dynamic"));
+        let name: Str = generated.map_or(block.ident.as_str(), |label| label.as_str()).into();
+        if !wanted(&name) {
+            continue;
+        }
+        let span = heading(context, block);
+        let (bodies, extent) = match generated {
+            Some(_) => dynamic(context, block, &name),
+            None => (vec![tree(context, &block.body, &context.span(block.span()), &|_| true)], Extent::Whole),
+        };
+        match entries.iter_mut().find(|entry| entry.key == name) {
+            Some(entry) => {
+                entry.value.items_mut().into_iter().for_each(|items| items.extend(bodies.iter().cloned()));
+                entry.value = entry.value.clone().with_extent(extent);
+            }
+            None => entries.push(Entry::new(&name, Node::list(bodies, &span).with_extent(extent))),
+        }
+    }
+    Node::map(entries, span)
+}
+
+fn dynamic(context: Context, block: &Syntax, name: &str) -> (Vec<Node>, Extent) {
+    let Some((for_each, content)) = block.body.get_attribute("for_each").zip(block.body.get_blocks("content").next())
+    else {
+        return (Vec::new(), Extent::Partial);
+    };
+    let renamed = block.body.get_attribute("iterator").and_then(|iterator| iterator.value.as_variable());
+    let name = renamed.map_or(name, |name| name.as_str());
+    let (elements, extent) = elements(&context.value(&for_each.value));
+    let span = context.span(content.span());
+    // A block that may not exist is not listed; the list is partial instead.
+    let bodies = elements.into_iter().filter(|(key, _)| !is_unknown(key)).filter_map(|(key, value)| {
+        let binding = Binding { name, value: iterator(&key, value), outer: context.bindings };
+        context.scope.run.descend(&span, || tree(context.with(&binding), &content.body, &span, &|_| true))
+    });
+    (bodies.collect(), if context.scope.run.is_exhausted() { Extent::Partial } else { extent })
+}

@@ -1,0 +1,194 @@
+//! Evaluates expressions.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use hcl_edit::Span as _;
+use hcl_edit::expr::{Conditional, Expression, ForExpr, Object, ObjectKey};
+
+use super::{Evaluated, Invalid, Scope, functions, is_unknown, operators, reference, template};
+use crate::model::{SourceFile, Span, Str};
+use crate::syntax::{Entry, Extent, Node, Value};
+
+/// A name that a `for`, a `dynamic` block or `each` brings into scope.
+pub(super) struct Binding<'a> {
+    pub name: &'a str,
+    pub value: Node,
+    pub outer: Option<&'a Binding<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub scope: &'a Scope<'a>,
+    pub file: &'a Arc<SourceFile>,
+    pub bindings: Option<&'a Binding<'a>>,
+    /// Inside `try` or `can`, where an error in a part must fail the whole.
+    pub catching: bool,
+}
+
+/// The keys and values of a collection, in the order in which Terraform walks them.
+pub(super) fn pairs(collection: &Node) -> Option<Vec<(Node, Node)>> {
+    match &collection.value {
+        Value::List(list) if list.is_set => Some(list.items.iter().map(|item| (item.clone(), item.clone())).collect()),
+        Value::List(list) => {
+            let index = |at: usize| Node::new(Value::Number(at as f64), &collection.span);
+            Some(list.items.iter().enumerate().map(|(at, item)| (index(at), item.clone())).collect())
+        }
+        Value::Map(map) => {
+            let mut entries: Vec<_> = map.entries.iter().collect();
+            entries.sort_by_key(|entry| &entry.key);
+            Some(entries.into_iter().map(|e| (Node::string(e.key.clone(), &e.key_span), e.value.clone())).collect())
+        }
+        _ => None,
+    }
+}
+
+/// `None` where the condition is unknown.
+pub(super) fn truth(condition: &Node) -> Result<Option<bool>, Invalid> {
+    if is_unknown(condition) { Ok(None) } else { condition.as_bool().map(Some).ok_or(Invalid) }
+}
+
+impl<'a> Context<'a> {
+    pub fn span(self, range: Option<Range<usize>>) -> Span {
+        Span::new(self.file, range.unwrap_or_default())
+    }
+
+    pub fn with<'b>(self, binding: &'b Binding<'b>) -> Context<'b>
+    where
+        'a: 'b,
+    {
+        Context { bindings: Some(binding), ..self }
+    }
+
+    pub fn bound(self, name: &str) -> Option<Node> {
+        let mut bindings = std::iter::successors(self.bindings, |binding| binding.outer);
+        bindings.find(|binding| binding.name == name).map(|binding| binding.value.clone())
+    }
+
+    /// Runs `step` with the names of a `for` bound to one element.
+    pub fn iterating<T>(
+        self,
+        (key_name, value_name): (Option<&str>, &str),
+        (key, value): (Node, Node),
+        step: impl FnOnce(Context) -> T,
+    ) -> T {
+        let key = Binding { name: key_name.unwrap_or_default(), value: key, outer: self.bindings };
+        step(self.with(&Binding { name: value_name, value, outer: Some(&key) }))
+    }
+
+    /// An expression's value. An error makes it unknown: the plan would fail, or the evaluator fell short.
+    pub fn value(self, expression: &Expression) -> Node {
+        let evaluated = Context { catching: false, ..self }.evaluate(expression);
+        evaluated.unwrap_or_else(|Invalid| Node::unknown(&self.span(expression.span())))
+    }
+
+    /// A member of a collection, whose error spoils only itself unless something is there to catch it.
+    pub fn member(self, expression: &Expression) -> Evaluated {
+        if self.catching { self.evaluate(expression) } else { Ok(self.value(expression)) }
+    }
+
+    pub fn evaluate(self, expression: &Expression) -> Evaluated {
+        let span = self.span(expression.span());
+        self.scope.run.descend(&span, || self.dispatch(expression, &span)).unwrap_or_else(|| Ok(Node::unknown(&span)))
+    }
+
+    fn dispatch(self, expression: &Expression, span: &Span) -> Evaluated {
+        let literal = |value| Ok(Node::new(value, span));
+        match expression {
+            Expression::Null(_) => literal(Value::Null),
+            Expression::Bool(value) => literal(Value::Bool(**value)),
+            Expression::Number(number) => literal(Value::Number(number.as_f64().ok_or(Invalid)?)),
+            Expression::String(text) => literal(Value::String(text.as_str().into())),
+            Expression::Array(items) => {
+                Ok(Node::list(items.iter().map(|item| self.member(item)).collect::<Result<_, _>>()?, span))
+            }
+            Expression::Object(object) => self.object(object, span),
+            Expression::StringTemplate(text) => template::evaluate(self, text, span),
+            Expression::HeredocTemplate(heredoc) => template::heredoc(self, heredoc, span),
+            Expression::Parenthesis(inner) => self.evaluate(inner.inner()),
+            Expression::Variable(name) => Ok(self.bound(name).unwrap_or_else(|| Node::unknown(span))),
+            Expression::Conditional(choice) => self.conditional(choice, span),
+            Expression::FuncCall(call) => Ok(self.scope.run.weighed(functions::call(self, call, span)?)),
+            Expression::Traversal(traversal) => reference::traverse(self, traversal, span),
+            Expression::UnaryOp(operation) => operators::unary(self, operation, span),
+            Expression::BinaryOp(operation) => operators::binary(self, operation, span),
+            Expression::ForExpr(repeated) => Ok(self.scope.run.weighed(self.for_each(repeated, span)?)),
+        }
+    }
+
+    fn object(self, object: &Object, span: &Span) -> Evaluated {
+        let mut map = crate::syntax::Map::default();
+        for (key, value) in object.iter() {
+            let key = match key {
+                ObjectKey::Ident(name) => Node::string(name.as_str(), &self.span(name.span())),
+                ObjectKey::Expression(key) => Node { span: self.span(key.span()), ..self.member(key)? },
+            };
+            match key.scalar().filter(|_| !is_unknown(&key)) {
+                Some(name) => map.set(Entry { key: name, key_span: key.span, value: self.member(value.expr())? }),
+                None => map.extent = Extent::Partial,
+            }
+        }
+        Ok(Node::new(Value::Map(Arc::new(map)), span))
+    }
+
+    fn conditional(self, choice: &Conditional, span: &Span) -> Evaluated {
+        match truth(&self.evaluate(&choice.cond_expr)?)? {
+            Some(true) => self.evaluate(&choice.true_expr),
+            Some(false) => self.evaluate(&choice.false_expr),
+            None => {
+                let (one, other) = (self.value(&choice.true_expr), self.value(&choice.false_expr));
+                Ok(if one.same_data(&other) && !other.is_partial() { one } else { Node::unknown(span) })
+            }
+        }
+    }
+
+    fn for_each(self, repeated: &ForExpr, span: &Span) -> Evaluated {
+        let collection = self.evaluate(&repeated.intro.collection_expr)?;
+        if is_unknown(&collection) {
+            return Ok(Node::unknown(span));
+        }
+        let names = (repeated.intro.key_var.as_ref().map(|name| name.as_str()), repeated.intro.value_var.as_str());
+        let mut extent = collection.extent();
+        let mut made = Vec::new();
+        for element in pairs(&collection).ok_or(Invalid)? {
+            self.iterating(names, element, |inner| {
+                let wanted = repeated.cond.as_ref().map_or(Ok(Some(true)), |test| truth(&inner.member(&test.expr)?))?;
+                let key = repeated.key_expr.as_ref().filter(|_| wanted == Some(true)).map(|key| inner.member(key));
+                match (wanted, key.transpose()?) {
+                    (Some(false), _) => {}
+                    (Some(true), key) if !key.as_ref().is_some_and(is_unknown) => {
+                        made.push((key, inner.member(&repeated.value_expr)?));
+                    }
+                    _ => extent = Extent::Partial,
+                }
+                Ok(())
+            })?;
+            if self.scope.run.is_exhausted() {
+                return Ok(Node::unknown(span));
+            }
+        }
+        let result = match repeated.key_expr {
+            None => Node::list(made.into_iter().map(|(_, value)| value).collect(), span),
+            Some(_) => keyed(made, repeated.grouping, span)?,
+        };
+        Ok(result.with_extent(extent))
+    }
+}
+
+fn keyed(made: Vec<(Option<Node>, Node)>, grouping: bool, span: &Span) -> Evaluated {
+    let mut groups = BTreeMap::<Str, (Span, Vec<Node>)>::new();
+    for (key, value) in made {
+        let key = key.ok_or(Invalid)?;
+        groups.entry(key.scalar().ok_or(Invalid)?).or_insert((key.span, Vec::new())).1.push(value);
+    }
+    let entries = groups.into_iter().map(|(key, (key_span, mut values))| {
+        let value = match values.len() {
+            _ if grouping => Node::list(values, span),
+            1 => values.remove(0),
+            _ => return Err(Invalid),
+        };
+        Ok(Entry { key, key_span, value })
+    });
+    Ok(Node::map(entries.collect::<Result<_, _>>()?, span))
+}

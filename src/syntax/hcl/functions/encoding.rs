@@ -1,0 +1,85 @@
+//! Functions to and from JSON, YAML and base64.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::Value as Json;
+
+use super::Needs::Nothing;
+use super::{Call, Function};
+use crate::syntax::hcl::{Evaluated, Invalid, hole, is_unknown, stringify};
+use crate::syntax::{Node, Value};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    ("base64decode", Nothing, base64decode),
+    ("base64encode", Nothing, base64encode),
+    ("jsondecode", Nothing, decode),
+    ("jsonencode", Nothing, |call| encode(call, Json::to_string)),
+    ("yamldecode", Nothing, decode),
+    ("yamlencode", Nothing, |call| encode(call, |value| yaml(value, 0) + "\n")),
+];
+
+fn base64decode(call: &Call) -> Evaluated {
+    if is_unknown(call.argument(0)?) {
+        return call.gives(Value::Unknown);
+    }
+    call.gives_text(String::from_utf8(STANDARD.decode(call.text(0)?).map_err(|_| Invalid)?).map_err(|_| Invalid)?)
+}
+
+/// Launch templates take their script in base64, so the script is kept for the readers of kubelet flags.
+fn base64encode(call: &Call) -> Evaluated {
+    let plain = call.argument(0)?;
+    if is_unknown(plain) {
+        return Ok(plain.clone());
+    }
+    let encoded = STANDARD.encode(stringify(plain)?);
+    call.context.scope.run.encoded.borrow_mut().insert(encoded.as_str().into(), plain.clone());
+    call.gives_text(encoded)
+}
+
+fn decode(call: &Call) -> Evaluated {
+    let text = call.argument(0)?;
+    let parsed = call.context.scope.run.decode(text);
+    match parsed.documents.as_slice() {
+        [only] if !only.branching && parsed.broken.is_empty() => Ok(only.root.clone()),
+        _ if is_unknown(text) => call.gives(Value::Unknown),
+        [] if parsed.broken.is_empty() => call.gives(Value::Null),
+        _ => Err(Invalid),
+    }
+}
+
+fn encode(call: &Call, write: fn(&Json) -> String) -> Evaluated {
+    let value = call.context.scope.run.weighed(call.argument(0)?.clone());
+    // Text cannot show that a collection has more members, so such a collection is written as unknown.
+    let mut shown = value.clone();
+    shown.rewrite(&mut |node| {
+        if node.is_partial() && node.as_str().is_none() {
+            *node = Node::unknown(&node.span);
+        }
+    });
+    let mut json = shown.to_json(&hole(""));
+    json.sort_all_objects();
+    let text = write(&json);
+    call.context.scope.run.encoded.borrow_mut().insert(text.as_str().into(), value);
+    call.gives_text(text)
+}
+
+/// Block style with every string quoted, as Terraform writes it.
+fn yaml(value: &Json, indent: usize) -> String {
+    let break_at = |indent: usize| format!("\n{}", " ".repeat(indent));
+    let field = |(key, value): (&String, &Json)| {
+        let key = Json::from(key.as_str());
+        match value {
+            Json::Array(items) if !items.is_empty() => format!("{key}:{}{}", break_at(indent), yaml(value, indent)),
+            Json::Object(map) if !map.is_empty() => {
+                format!("{key}:{}{}", break_at(indent + 2), yaml(value, indent + 2))
+            }
+            _ => format!("{key}: {value}"),
+        }
+    };
+    let lines: Vec<_> = match value {
+        Json::Array(items) => items.iter().map(|item| format!("- {}", yaml(item, indent + 2))).collect(),
+        Json::Object(map) => map.iter().map(field).collect(),
+        _ => Vec::new(),
+    };
+    if lines.is_empty() { value.to_string() } else { lines.join(&break_at(indent)) }
+}

@@ -1,0 +1,63 @@
+//! Terraform and OpenTofu: an evaluator over hcl-edit that needs no `init`, state or credentials.
+//!
+//! Every value keeps the span it came from, and any part of it may be unknown. Evaluation is lazy, so an unknown
+//! subnet does not make the taints beside it unknown.
+
+mod block;
+mod expression;
+mod functions;
+mod module;
+mod operators;
+mod reference;
+mod run;
+mod scope;
+mod template;
+mod types;
+
+pub use block::{Block, Instance};
+pub use module::{Module, Workspace};
+pub use run::Run;
+pub use scope::Scope;
+
+use super::{Node, Value};
+use crate::model::Str;
+
+/// Opens the part of a string that is unknown. An address may follow, before the closing brace.
+const HOLE: &str = "${…";
+
+/// Terraform would stop with an error, which `try` and `can` catch.
+#[derive(Debug)]
+struct Invalid;
+
+type Evaluated = Result<Node, Invalid>;
+
+fn hole(address: &str) -> String {
+    format!("{HOLE}{address}}}")
+}
+
+pub fn is_valid(file: &std::sync::Arc<crate::model::SourceFile>) -> bool {
+    module::HclFile::new(file.clone()).body().is_ok()
+}
+
+/// The resource or module that an unknown identifier belongs to.
+pub fn referent(node: &Node) -> Option<&str> {
+    node.as_str()?.strip_prefix(HOLE)?.strip_suffix('}').filter(|address| !address.is_empty())
+}
+
+/// Unknown to Terraform. Other placeholders, such as `$HOME` in a script, are plain text to it.
+fn is_unknown(node: &Node) -> bool {
+    matches!(node.value, Value::Unknown) || node.as_str().is_some_and(|text| text.contains(HOLE))
+}
+
+fn is_wholly_known(node: &Node) -> bool {
+    let is_collection = node.is_list() || node.is_map();
+    if is_collection { !node.is_partial() && node.children().all(is_wholly_known) } else { !is_unknown(node) }
+}
+
+/// A scalar as a string, with a hole where it is unknown.
+fn stringify(node: &Node) -> Result<Str, Invalid> {
+    if matches!(node.value, Value::Unknown) { Ok(hole("").into()) } else { node.scalar().ok_or(Invalid) }
+}
+
+#[cfg(test)]
+mod tests;

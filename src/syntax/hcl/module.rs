@@ -1,0 +1,138 @@
+//! The files of Terraform modules. Each is parsed only when something is looked up in it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use hcl_edit::structure::{Block, Body};
+use rayon::prelude::*;
+use regex::Regex;
+
+use crate::discover::Files;
+use crate::model::{Skipped, SourceFile, paths, pattern};
+
+static LOCAL_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"source\s*=\s*"(\.\.?(?:/[^"]*)?)""#));
+/// The parser recurses once for each operator of an expression, so a long enough chain would exhaust the stack.
+static LONG_CHAIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:[ \t]*(?:[-+*/%?!<>]|&&|\|\||[=<>!]=)[ \t]*[a-z0-9._]*){500}"));
+
+pub struct HclFile {
+    pub source: Arc<SourceFile>,
+    body: OnceLock<Result<Body, String>>,
+}
+
+impl HclFile {
+    pub fn new(source: Arc<SourceFile>) -> Self {
+        Self { source, body: OnceLock::new() }
+    }
+
+    pub fn body(&self) -> Result<&Body, &String> {
+        let parsed = self.body.get_or_init(|| {
+            let text = &self.source.text;
+            if text.lines().any(|line| line.len() > 4000 && !line.contains('"') && LONG_CHAIN.is_match(line)) {
+                return Err("an expression chains more than the limit of 500 operators".into());
+            }
+            hcl_edit::parser::parse_body(text).map_err(|error| match error.message() {
+                message if message.contains("recursion") || message.contains("nest") => {
+                    "nested deeper than the limit of 64 levels".into()
+                }
+                message => format!("invalid HCL at line {}: {message}", error.location().line()),
+            })
+        });
+        parsed.as_ref()
+    }
+}
+
+pub struct Module {
+    pub folder: PathBuf,
+    files: Vec<HclFile>,
+    unread: Vec<Skipped>,
+}
+
+impl Module {
+    pub fn new(folder: &Path, sources: Vec<Arc<SourceFile>>) -> Self {
+        Self { folder: folder.to_owned(), files: sources.into_iter().map(HclFile::new).collect(), unread: Vec::new() }
+    }
+
+    fn load(files: &Files, folder: &Path) -> Self {
+        let mut module = Self::new(folder, Vec::new());
+        let listed = files.files_in(folder);
+        for path in &listed {
+            let name = paths::file_name(path);
+            // OpenTofu reads `x.tofu` in place of `x.tf`.
+            if name.ends_with(".tofu") || name.ends_with(".tf") && !listed.contains(&path.with_extension("tofu")) {
+                match files.read(path) {
+                    Ok(source) => module.files.push(HclFile::new(source)),
+                    Err(why) => module.unread.push(Skipped::new(path, why.to_string())),
+                }
+            } else if name.ends_with(".tf.json") {
+                module.unread.push(Skipped::new(path, "Terraform in JSON is not read"));
+            }
+        }
+        module
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.files.iter().map(|file| &file.source)
+    }
+
+    /// The top-level blocks of one type, in the files whose text passes `worth_parsing`.
+    pub(super) fn blocks<'a>(
+        &'a self,
+        kind: &str,
+        worth_parsing: impl Fn(&str) -> bool,
+    ) -> Vec<(&'a Arc<SourceFile>, &'a Block)> {
+        let files =
+            self.files.iter().filter(|file| file.source.text.contains(kind) && worth_parsing(&file.source.text));
+        let bodies = files.filter_map(|file| Some((&file.source, file.body().ok()?)));
+        let blocks = bodies.flat_map(|(source, body)| body.blocks().map(move |block| (source, block)));
+        blocks.filter(|(_, block)| block.has_ident(kind)).collect()
+    }
+
+    pub(super) fn block(&self, kind: &str, labels: &[&str]) -> Option<(&Arc<SourceFile>, &Block)> {
+        let candidates = self.blocks(kind, |text| labels.iter().all(|label| text.contains(label)));
+        candidates.into_iter().find(|(_, block)| block.has_exact_labels(labels))
+    }
+
+    /// The folder that a `module` block calls, if it is a local one.
+    pub(super) fn callee(&self, call: &Block) -> Option<PathBuf> {
+        let source = call.body.get_attribute("source")?.value.as_str()?;
+        source.starts_with('.').then(|| paths::join(&self.folder, source))
+    }
+
+    pub fn callees(&self) -> Vec<PathBuf> {
+        let calls = self.blocks("module", |text| LOCAL_SOURCE.is_match(text));
+        calls.into_iter().filter_map(|(_, call)| self.callee(call)).collect()
+    }
+
+    /// As [`Module::callees`], but without parsing, so a comment may add some.
+    pub fn likely_callees(&self) -> impl Iterator<Item = PathBuf> {
+        let sources = self.sources().flat_map(|source| LOCAL_SOURCE.captures_iter(&source.text));
+        sources.filter_map(|found| Some(paths::join(&self.folder, found.get(1)?.as_str())))
+    }
+
+    /// The files that could not be read, and those that were needed and did not parse.
+    pub fn problems(&self) -> Vec<Skipped> {
+        let broken = |file: &HclFile| Some(Skipped::new(&file.source.path, file.body.get()?.as_ref().err()?));
+        self.files.iter().filter_map(broken).chain(self.unread.iter().cloned()).collect()
+    }
+}
+
+pub struct Workspace<'a> {
+    pub files: &'a Files,
+    pub modules: BTreeMap<PathBuf, Module>,
+}
+
+impl<'a> Workspace<'a> {
+    /// Reads the modules in `folders`, and the local ones that they call.
+    pub fn load(files: &'a Files, mut folders: BTreeSet<PathBuf>) -> Self {
+        let mut modules = BTreeMap::new();
+        while !folders.is_empty() {
+            let loaded: Vec<_> = folders.par_iter().map(|folder| Module::load(files, folder)).collect();
+            folders = loaded.iter().flat_map(Module::likely_callees).collect();
+            modules.extend(loaded.into_iter().map(|module| (module.folder.clone(), module)));
+            folders.retain(|folder| !modules.contains_key(folder) && files.is_folder(folder));
+        }
+        Self { files, modules }
+    }
+}

@@ -1,0 +1,108 @@
+//! Traversals: references to variables, locals, resources and modules, then attributes, indexes and splats.
+
+use hcl_edit::Decorated;
+use hcl_edit::expr::{Traversal, TraversalOperator};
+
+use super::block::{self, Repetition};
+use super::expression::Context;
+use super::{Evaluated, Instance, Invalid, Scope, hole, is_unknown};
+use crate::model::{Span, paths};
+use crate::syntax::{Entry, Extent, Node, Value};
+
+type Steps<'a> = &'a [Decorated<TraversalOperator>];
+
+/// Attributes whose value is unknown before an apply, but which still tell one cluster from another.
+const IDENTIFIERS: &[&str] = &["id", "name", "arn", "self_link", "cluster_name", "cluster_id", "cluster_arn", "aks_id"];
+
+fn attribute_name(step: &Decorated<TraversalOperator>) -> Option<&str> {
+    if let TraversalOperator::GetAttr(name) = step.value() { Some(name.as_str()) } else { None }
+}
+
+pub(super) fn traverse(context: Context, traversal: &Traversal, span: &Span) -> Evaluated {
+    let steps = traversal.operators.as_slice();
+    let root = traversal.expr.as_variable().filter(|name| context.bound(name).is_none());
+    let Some((root, (first, rest))) = root.zip(steps.split_first()) else {
+        return follow(context, context.evaluate(&traversal.expr)?, steps, span);
+    };
+    let (scope, Some(name)) = (context.scope, attribute_name(first)) else { return Ok(Node::unknown(span)) };
+    let field = rest.iter().find_map(attribute_name).unwrap_or("name");
+    let start = match (root.as_str(), name) {
+        ("var", _) => scope.variable(name, span),
+        ("local", _) => scope.local(name, span),
+        ("path", "module") => Node::string(paths::relative(&scope.module.folder, &scope.run.root.folder), span),
+        ("path", "root" | "cwd") => Node::string(".", span),
+        ("data" | "terraform" | "self" | "ephemeral", _) => Node::unknown(span),
+        ("module", _) => objects(scope, "module", &[name], field, span, |call| Scope::called_by(call)?.output(field)),
+        (kind, _) => objects(scope, "resource", &[kind, name], field, span, |resource| resource.argument(field)),
+    };
+    follow(context, start, rest, span)
+}
+
+/// A resource or module as a value that has only the one field which the reference goes on to read.
+fn objects(
+    scope: &Scope,
+    kind: &str,
+    labels: &[&str],
+    field: &str,
+    span: &Span,
+    read: impl Fn(&Instance) -> Option<Node>,
+) -> Node {
+    scope.remember(format!("{kind}.{}.{field}", labels.join(".")), span, || {
+        let Some((file, found)) = scope.module.block(kind, labels) else { return Node::unknown(span) };
+        let mut instances = Vec::new();
+        let expansion = block::expand(scope.context(file), found, &mut |instance| {
+            let identity = || IDENTIFIERS.contains(&field).then(|| Node::string(hole(&instance.address), span));
+            let known = read(instance).filter(|value| !matches!(value.value, Value::Unknown | Value::Null));
+            let entries = known.or_else(identity).map(|value| Entry::new(field, value)).into_iter().collect();
+            instances.push((instance.key.clone(), Node::map(entries, span).with_extent(Extent::Partial)));
+        });
+        match expansion.repetition {
+            _ if expansion.extent == Extent::Partial => Node::unknown(span),
+            Repetition::Once => instances.pop().map_or_else(|| Node::unknown(span), |(_, object)| object),
+            Repetition::Count => Node::list(instances.into_iter().map(|(_, object)| object).collect(), span),
+            Repetition::ForEach => {
+                let entry = |(key, object): (Option<Node>, Node)| Some(Entry::new(&key?.scalar()?, object));
+                Node::map(instances.into_iter().filter_map(entry).collect(), span)
+            }
+        }
+    })
+}
+
+fn follow(context: Context, mut node: Node, mut steps: Steps, span: &Span) -> Evaluated {
+    while let Some((step, rest)) = steps.split_first() {
+        if is_unknown(&node) {
+            return Ok(Node::unknown(span));
+        }
+        steps = rest;
+        node = match step.value() {
+            TraversalOperator::GetAttr(name) => index(&node, &Node::string(name.as_str(), span), span)?,
+            TraversalOperator::Index(key) => index(&node, &context.evaluate(key)?, span)?,
+            TraversalOperator::LegacyIndex(at) => index(&node, &Node::new(Value::Number(**at as f64), span), span)?,
+            splat => {
+                // `[*]` carries the whole rest into each item, and `.*` only the attributes that follow.
+                let attributes = rest.iter().take_while(|step| attribute_name(step).is_some()).count();
+                let is_full = matches!(splat, TraversalOperator::FullSplat(_));
+                let (inner, outer) = rest.split_at(if is_full { rest.len() } else { attributes });
+                steps = outer;
+                let each = |item: &Node| {
+                    let followed = context.scope.run.descend(span, || follow(context, item.clone(), inner, span));
+                    followed.unwrap_or_else(|| Ok(Node::unknown(span)))
+                };
+                let items = node.one_or_many().iter().map(each).collect::<Result<_, _>>()?;
+                Node::list(items, span).with_extent(if node.is_list() { node.extent() } else { Extent::Whole })
+            }
+        };
+    }
+    Ok(node)
+}
+
+pub(super) fn index(collection: &Node, key: &Node, span: &Span) -> Evaluated {
+    if is_unknown(key) || is_unknown(collection) || collection.is_list() && collection.is_partial() {
+        return Ok(Node::unknown(span));
+    }
+    let found = match &collection.value {
+        Value::List(list) => key.as_count().and_then(|at| list.items.get(at as usize)),
+        _ => key.scalar().and_then(|key| collection.entry(&key)).map(|entry| &entry.value),
+    };
+    found.cloned().or_else(|| collection.is_partial().then(|| Node::unknown(span))).ok_or(Invalid)
+}

@@ -1,0 +1,137 @@
+//! What one evaluation of a root module shares: its variables, its budget, and what went wrong.
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::module::HclFile;
+use super::{Module, Scope, Workspace};
+use crate::model::{Skipped, Span, Str};
+use crate::syntax::{Node, yaml};
+
+const BUDGET: usize = 5_000_000;
+const DEEPEST_EVALUATION: usize = 400;
+const DEEPEST_VALUE: usize = 200;
+
+pub struct Run<'a> {
+    pub(super) workspace: &'a Workspace<'a>,
+    pub(super) root: &'a Module,
+    pub(super) variables: FxHashMap<Str, Node>,
+    /// A variable file could not be read, so any default may be overridden.
+    pub(super) lacks_variables: bool,
+    /// Set whenever a value is taken from the default of a root variable.
+    pub(super) used_default: Cell<bool>,
+    /// The trees behind the strings that the encoding functions made, so that their spans survive.
+    pub(super) encoded: RefCell<FxHashMap<Str, Node>>,
+    spent: Cell<usize>,
+    depth: Cell<usize>,
+    problems: RefCell<Vec<Skipped>>,
+}
+
+impl<'a> Run<'a> {
+    /// Later variable files override earlier ones.
+    pub fn new(workspace: &'a Workspace<'a>, root: &'a Module, variable_files: &[PathBuf]) -> Self {
+        let mut run = Self {
+            workspace,
+            root,
+            variables: FxHashMap::default(),
+            lacks_variables: false,
+            used_default: Cell::new(false),
+            encoded: RefCell::default(),
+            spent: Cell::new(0),
+            depth: Cell::new(0),
+            problems: RefCell::default(),
+        };
+        for path in variable_files {
+            match run.read_variables(path) {
+                Ok(variables) => run.variables.extend(variables),
+                Err(why) => {
+                    run.lacks_variables = true;
+                    run.report(path, why);
+                }
+            }
+        }
+        run
+    }
+
+    fn read_variables(&self, path: &Path) -> Result<Vec<(Str, Node)>, String> {
+        let source = self.workspace.files.read(path).map_err(|why| why.to_string())?;
+        if path.extension().is_some_and(|extension| extension == "json") {
+            let root = yaml::parse(&source, |_| true).into_roots().next().ok_or("invalid JSON")?;
+            return Ok(root.entries().iter().map(|entry| (entry.key.clone(), entry.value.clone())).collect());
+        }
+        let (file, scope) = (HclFile::new(source), self.scope());
+        let context = scope.context(&file.source);
+        Ok(file.body()?.attributes().map(|given| (given.key.as_str().into(), context.value(&given.value))).collect())
+    }
+
+    pub fn scope(&self) -> Scope<'_> {
+        Scope::root(self)
+    }
+
+    /// The documents in a string, whether it was typed, filled into a template or encoded.
+    pub fn decode(&self, text: &Node) -> yaml::Parsed {
+        match text.as_str().and_then(|text| self.encoded.borrow().get(text).cloned()) {
+            Some(root) => {
+                yaml::Parsed { documents: vec![yaml::Document { root, branching: false }], broken: Vec::new() }
+            }
+            None => yaml::parse_string(text),
+        }
+    }
+
+    /// The text that `base64encode` was given, or else the node itself.
+    pub fn plain_text(&self, text: &Node) -> Node {
+        text.as_str().and_then(|text| self.encoded.borrow().get(text).cloned()).unwrap_or_else(|| text.clone())
+    }
+
+    pub fn root_folder(&self) -> &Path {
+        &self.root.folder
+    }
+
+    pub fn problems(&self) -> Vec<Skipped> {
+        self.problems.borrow().clone()
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.spent.get() > BUDGET
+    }
+
+    pub(super) fn report(&self, path: &Path, reason: impl Into<String>) {
+        let (problem, mut problems) = (Skipped::new(path, reason), self.problems.borrow_mut());
+        if !problems.contains(&problem) {
+            problems.push(problem);
+        }
+    }
+
+    /// False once the budget is used up, after which every value is unknown.
+    pub(super) fn spend(&self, steps: usize, at: &Span) -> bool {
+        let before = self.spent.replace(self.spent.get().saturating_add(steps));
+        if before <= BUDGET && self.is_exhausted() {
+            self.report(at.path(), format!("evaluation passed the limit of {BUDGET} steps at line {}", at.line()));
+        }
+        !self.is_exhausted()
+    }
+
+    /// Runs one step deeper, or gives `None` past a limit.
+    pub(super) fn descend<T>(&self, at: &Span, step: impl FnOnce() -> T) -> Option<T> {
+        if self.depth.get() >= DEEPEST_EVALUATION {
+            self.report(at.path(), format!("references nest deeper than the limit of {DEEPEST_EVALUATION} levels"));
+            return None;
+        }
+        self.depth.set(self.depth.get() + 1);
+        let result = self.spend(1, at).then(step);
+        self.depth.set(self.depth.get() - 1);
+        result
+    }
+
+    /// Charges for a value's size with its shared parts written out, so that doubling cannot run away.
+    pub(super) fn weighed(&self, node: Node) -> Node {
+        fn fits(run: &Run, node: &Node, depth: usize) -> bool {
+            depth < DEEPEST_VALUE
+                && run.spend(1 + node.as_str().map_or(0, |text| text.len() / 16), &node.span)
+                && node.children().all(|child| fits(run, child, depth + 1))
+        }
+        if fits(self, &node, 0) { node } else { Node::unknown(&node.span) }
+    }
+}

@@ -1,0 +1,121 @@
+//! One instance of a module: its variables, locals, resources and the modules it calls.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::expression::Context;
+use super::{Block, Instance, Module, Run, types};
+use crate::model::{SourceFile, Span};
+use crate::syntax::{Extent, Node};
+
+enum Slot {
+    Evaluating,
+    Done { value: Node, used_default: bool },
+}
+
+pub struct Scope<'a> {
+    pub run: &'a Run<'a>,
+    pub module: &'a Module,
+    /// Such as `module.pool["gpu"].`; empty for the root.
+    pub address: String,
+    call: Option<&'a Instance<'a>>,
+    remembered: RefCell<FxHashMap<String, Slot>>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn root(run: &'a Run<'a>) -> Self {
+        Self { run, module: run.root, address: String::new(), call: None, remembered: RefCell::default() }
+    }
+
+    /// The module that a `module` block calls, if it is in the repository.
+    pub fn called_by(call: &'a Instance<'a>) -> Option<Self> {
+        let caller = call.context.scope;
+        let module = Block { context: call.context, syntax: call.block }.callee()?;
+        let mut callers = std::iter::successors(Some(caller), |scope| Some(scope.call?.context.scope));
+        if callers.any(|scope| scope.module.folder == module.folder) {
+            caller
+                .run
+                .report(call.span.path(), format!("a cycle: the module at line {} calls itself", call.span.line()));
+            return None;
+        }
+        let address = format!("{}.", call.address);
+        Some(Self { run: caller.run, module, address, call: Some(call), remembered: RefCell::default() })
+    }
+
+    pub(super) fn context<'b>(&'b self, file: &'b Arc<SourceFile>) -> Context<'b> {
+        Context { scope: self, file, bindings: None, catching: false }
+    }
+
+    /// The `resource` or `module` blocks, in the files whose text passes `worth_parsing`.
+    pub fn blocks(&self, kind: &str, worth_parsing: impl Fn(&str) -> bool) -> Vec<Block<'_>> {
+        let found = self.module.blocks(kind, worth_parsing).into_iter();
+        found.map(|(file, syntax)| Block { context: self.context(file), syntax }).collect()
+    }
+
+    pub(super) fn remember(&self, name: String, at: &Span, compute: impl FnOnce() -> Node) -> Node {
+        let flag = &self.run.used_default;
+        match self.remembered.borrow().get(&name) {
+            Some(Slot::Done { value, used_default }) => {
+                flag.set(flag.get() || *used_default);
+                return value.clone();
+            }
+            Some(Slot::Evaluating) => {
+                self.run.report(at.path(), format!("a cycle: `{name}` depends on itself"));
+                return Node::unknown(at);
+            }
+            None => {}
+        }
+        self.remembered.borrow_mut().insert(name.clone(), Slot::Evaluating);
+        let outer = flag.replace(false);
+        let value = self.run.weighed(compute());
+        let used_default = flag.replace(outer || flag.get());
+        self.remembered.borrow_mut().insert(name, Slot::Done { value: value.clone(), used_default });
+        value
+    }
+
+    pub(super) fn local(&self, name: &str, at: &Span) -> Node {
+        self.remember(format!("local.{name}"), at, || {
+            let blocks = self.module.blocks("locals", |text| text.contains(name));
+            let found = blocks.into_iter().find_map(|(file, locals)| Some((file, locals.body.get_attribute(name)?)));
+            found.map_or_else(|| Node::unknown(at), |(file, local)| self.context(file).value(&local.value))
+        })
+    }
+
+    pub(super) fn variable(&self, name: &str, at: &Span) -> Node {
+        self.remember(format!("var.{name}"), at, || {
+            let given = match self.call {
+                Some(call) => call.argument(name),
+                None if self.run.lacks_variables => Some(Node::unknown(at)),
+                None => self.run.variables.get(name).cloned(),
+            };
+            let Some((file, declaration)) = self.module.block("variable", &[name]) else {
+                return given.unwrap_or_else(|| Node::unknown(at));
+            };
+            let context = self.context(file);
+            let setting = |name| declaration.body.get_attribute(name).map(|setting| &setting.value);
+            let nullable = setting("nullable").and_then(|nullable| nullable.as_bool()).unwrap_or(true);
+            let default = || Some(self.default(context.value(setting("default")?)));
+            let value = given.filter(|given| nullable || !given.is_null()).or_else(default);
+            let value = value.unwrap_or_else(|| Node::unknown(at));
+            match setting("type") {
+                Some(constraint) => types::conform(value, constraint, context),
+                None => value,
+            }
+        })
+    }
+
+    fn default(&self, value: Node) -> Node {
+        if self.call.is_some() {
+            return value;
+        }
+        self.run.used_default.set(true);
+        if value.is_empty() { value.with_extent(Extent::Presumed) } else { value }
+    }
+
+    pub(super) fn output(&self, name: &str) -> Option<Node> {
+        let (file, output) = self.module.block("output", &[name])?;
+        Some(self.context(file).value(&output.body.get_attribute("value")?.value))
+    }
+}

@@ -1,0 +1,129 @@
+//! String templates, heredocs and the files that `templatefile` fills.
+
+use hcl_edit::template::{Directive, Element, HeredocTemplate, Strip, Template};
+
+use super::expression::{Context, pairs, truth};
+use super::{Evaluated, Invalid, hole, is_unknown, stringify};
+use crate::model::Span;
+use crate::syntax::Node;
+
+pub(super) fn evaluate(context: Context, template: &Template, span: &Span) -> Evaluated {
+    if let Some(Element::Interpolation(only)) = template.as_single_element() {
+        return context.evaluate(&only.expr);
+    }
+    fill(context, template, "", span)
+}
+
+/// The parser has taken the indentation off a `<<-` heredoc. Terraform strips at `~` first, so one line that starts
+/// with such a marker leaves all the others indented.
+pub(super) fn heredoc(context: Context, heredoc: &HeredocTemplate, span: &Span) -> Evaluated {
+    let strips_indent = |line: &str| line.trim_start().get(..3).is_some_and(|start| matches!(start, "%{~" | "${~"));
+    let kept = heredoc.indent().filter(|_| span.text().lines().any(strips_indent)).unwrap_or(0);
+    fill(context, &heredoc.template, &" ".repeat(kept), span)
+}
+
+fn fill(context: Context, template: &Template, indent: &str, span: &Span) -> Evaluated {
+    let mut output = Output { text: indent.into(), indent, strips_next: false, last_literal: 0, span };
+    output.write(context, template)?;
+    let text = output.text.strip_suffix(indent).unwrap_or(&output.text);
+    Ok(if context.scope.run.is_exhausted() { Node::unknown(span) } else { Node::string(text, span) })
+}
+
+struct Output<'a> {
+    text: String,
+    indent: &'a str,
+    strips_next: bool,
+    /// Where the last line of the latest literal starts. A `~` strips no further back.
+    last_literal: usize,
+    span: &'a Span,
+}
+
+impl Output<'_> {
+    fn marker(&mut self, strip: Strip) {
+        if strip.strip_start() {
+            self.text.truncate(self.text.trim_end().len().max(self.last_literal));
+        }
+        self.strips_next = strip.strip_end();
+        self.last_literal = self.text.len();
+    }
+
+    fn literal(&mut self, text: &str) {
+        let text = text.replace('\n', &format!("\n{}", self.indent));
+        // Terraform reads a template line by line, so a `~` strips within one line.
+        let (first, rest) = text.split_at(text.find('\n').map_or(text.len(), |at| at + 1));
+        self.last_literal = self.text.len();
+        self.text.push_str(if std::mem::take(&mut self.strips_next) { first.trim_start() } else { first });
+        for line in rest.split_inclusive('\n') {
+            self.last_literal = self.text.len();
+            self.text.push_str(line);
+        }
+    }
+
+    fn value(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.last_literal = self.text.len();
+    }
+
+    fn write(&mut self, context: Context, template: &Template) -> Result<(), Invalid> {
+        let before = self.text.len();
+        for element in template {
+            match element {
+                Element::Literal(text) => self.literal(text),
+                Element::Interpolation(part) => {
+                    self.marker(part.strip);
+                    let text = stringify(&context.member(&part.expr)?)?;
+                    if context.scope.run.spend(text.len() / 16, self.span) {
+                        self.value(&text);
+                    }
+                }
+                Element::Directive(directive) => self.directive(context, directive)?,
+            }
+        }
+        context.scope.run.spend(1 + self.text.len().saturating_sub(before) / 16, self.span);
+        Ok(())
+    }
+
+    /// Lines that may or may not be there. Alone on a line, the hole marks the YAML around it as branching.
+    fn unknown_lines(&mut self) {
+        let starts_line = self.text.trim_end_matches(' ').ends_with('\n');
+        self.value(&(hole("") + if starts_line { "\n" } else { "" }));
+    }
+
+    fn directive(&mut self, context: Context, directive: &Directive) -> Result<(), Invalid> {
+        match directive {
+            Directive::If(choice) => {
+                self.marker(choice.if_expr.strip);
+                match (truth(&context.member(&choice.if_expr.cond_expr)?)?, &choice.else_expr) {
+                    (Some(true), otherwise) => {
+                        self.write(context, &choice.if_expr.template)?;
+                        otherwise.iter().for_each(|otherwise| self.marker(otherwise.strip));
+                    }
+                    (Some(false), Some(otherwise)) => {
+                        self.marker(otherwise.strip);
+                        self.write(context, &otherwise.template)?;
+                    }
+                    (Some(false), None) => {}
+                    (None, _) => self.unknown_lines(),
+                }
+                self.marker(choice.endif_expr.strip);
+            }
+            Directive::For(repeated) => {
+                let head = &repeated.for_expr;
+                self.marker(head.strip);
+                let collection = context.member(&head.collection_expr)?;
+                let elements = if is_unknown(&collection) { Vec::new() } else { pairs(&collection).ok_or(Invalid)? };
+                let names = (head.key_var.as_ref().map(|name| name.as_str()), head.value_var.as_str());
+                for element in elements.into_iter().take_while(|_| !context.scope.run.is_exhausted()) {
+                    self.strips_next = head.strip.strip_end();
+                    context.iterating(names, element, |inner| self.write(inner, &head.template))?;
+                    self.marker(repeated.endfor_expr.strip);
+                }
+                if collection.is_partial() {
+                    self.unknown_lines();
+                }
+                self.strips_next = repeated.endfor_expr.strip.strip_end();
+            }
+        }
+        Ok(())
+    }
+}

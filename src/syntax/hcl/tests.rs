@@ -1,0 +1,99 @@
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value as Json, json};
+
+use super::*;
+use crate::discover::Files;
+
+/// One expression a line, then ` => ` and what `tofu console` gives for it, as JSON.
+const TABLE: &str = include_str!("../../../fixtures/terraform/expressions.txt");
+
+fn fixture() -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/terraform")
+}
+
+fn rows() -> impl Iterator<Item = (&'static str, Json)> {
+    let rows = TABLE.lines().map(|line| line.rsplit_once(" => ").unwrap());
+    rows.map(|(expression, value)| (expression, serde_json::from_str(value).unwrap()))
+}
+
+fn evaluate(expression: &str) -> Node {
+    let folder = fixture();
+    let files = Files::on_disk(&folder, []).unwrap();
+    let workspace = Workspace::load(&files, BTreeSet::from([folder.clone()]));
+    let run = Run::new(&workspace, &workspace.modules[&folder], &[]);
+    let source = crate::model::SourceFile::named("expression", expression);
+    run.scope().context(&source).value(&hcl_edit::parser::parse_expr(expression).unwrap())
+}
+
+#[test]
+fn the_table_covers_every_function() {
+    for name in functions::names() {
+        assert!(regex::Regex::new(&format!(r"\b{name}\(")).unwrap().is_match(TABLE), "no row calls {name}");
+    }
+}
+
+#[test]
+fn expressions_have_their_recorded_values() {
+    let wrong: Vec<_> = rows()
+        .map(|(expression, expected)| (expression, evaluate(expression).to_json("?"), expected))
+        .filter(|(_, ours, expected)| ours != expected)
+        .map(|(expression, ours, expected)| format!("{expression}: {ours}, not {expected}"))
+        .collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn expressions_agree_with_tofu_console() {
+    let mut command = Command::new("tofu");
+    command.arg("console").current_dir(fixture()).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut console = command.spawn().expect("tofu is not installed");
+    let all: Vec<_> = rows().map(|(expression, _)| expression).collect();
+    writeln!(console.stdin.take().unwrap(), "base64encode(jsonencode(nonsensitive(sensitive([{}]))))", all.join(", "))
+        .unwrap();
+    let printed = String::from_utf8(console.wait_with_output().unwrap().stdout).unwrap();
+    let encoded = printed.lines().last().unwrap().trim_matches('"');
+    let json = base64::Engine::decode(&base64::engine::general_purpose::STANDARD, encoded).unwrap();
+    let theirs: Vec<Json> = serde_json::from_slice(&json).unwrap();
+    assert_eq!(theirs.len(), all.len());
+    for (expression, theirs) in all.into_iter().zip(theirs) {
+        assert_eq!(evaluate(expression).to_json("?"), theirs, "{expression}");
+    }
+}
+
+#[test]
+fn an_unknown_spoils_only_its_own_part() {
+    let shown = |expression| evaluate(expression).to_json("?");
+    assert_eq!(shown("merge({a = 1}, {subnet = data.x.y.id})"), json!({"a": 1, "subnet": "?"}));
+    assert_eq!(shown("[for n in [1, data.x.y.z] : n + 1]"), json!([2, "?"]));
+    assert_eq!(shown("false && data.x.y.z"), json!(false));
+    assert_eq!(shown("[1 % 0, nosuchfunction(1)]"), json!(["?", "?"]));
+}
+
+#[test]
+fn what_is_unknown_is_never_taken_for_absent() {
+    for expression in [
+        "length(concat([1], data.x.y.z))",
+        "lookup(merge(data.x.y.z, {a = 1}), \"b\", 0)",
+        "merge({a = 1}, data.x.y.z).a",
+        "try(data.x.y.z.taints, [])",
+        "contains(flatten([data.x.y.z]), 1)",
+        "\"a-${data.x.y.z}\" == \"a-b\"",
+    ] {
+        assert!(matches!(evaluate(expression).value, Value::Unknown), "{expression}");
+    }
+    assert!(evaluate("{for n in [\"a\", \"b\"] : n => n if data.x.y[n]}").is_partial());
+}
+
+#[test]
+fn a_value_keeps_the_span_where_it_was_typed() {
+    let effect = evaluate("[for pool in values(var.pools) : merge(pool, {})][0].effect");
+    assert_eq!(
+        (effect.span.text(), crate::model::paths::file_name(effect.span.path())),
+        ("\"NO_SCHEDULE\"", "main.tf")
+    );
+}

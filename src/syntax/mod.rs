@@ -1,0 +1,11 @@
+//! Parsers. YAML, JSON and HCL become one tree type, and every node keeps the span it came from.
+
+mod embedded;
+pub mod hcl;
+mod path;
+pub mod shell;
+mod tree;
+pub mod yaml;
+
+pub use path::Step;
+pub use tree::{Entry, Extent, List, Map, Node, Value};

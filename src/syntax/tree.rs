@@ -1,0 +1,297 @@
+//! The tree that every parser makes. Nodes share their children, so a clone is cheap.
+
+use std::sync::Arc;
+
+use crate::model::{Span, Str, Text, names};
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub value: Value,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Null,
+    Bool(bool),
+    Number(f64),
+    /// May hold placeholders; see [`Node::is_unknown`].
+    String(Str),
+    List(Arc<List>),
+    Map(Arc<Map>),
+    Unknown,
+}
+
+/// Whether a collection may hold more than is listed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    #[default]
+    Whole,
+    /// It takes in an empty variable default, which a tfvars file that is not committed may fill.
+    Presumed,
+    /// It takes in something unknown.
+    Partial,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct List {
+    pub items: Vec<Node>,
+    pub extent: Extent,
+    /// A Terraform set, whose items are their own keys.
+    pub is_set: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Map {
+    pub entries: Vec<Entry>,
+    pub extent: Extent,
+    /// Earlier copies of keys that were written again.
+    pub shadowed: Vec<Entry>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: Str,
+    pub key_span: Span,
+    pub value: Node,
+}
+
+impl Entry {
+    /// An entry whose key nobody typed.
+    pub fn new(key: &str, value: Node) -> Self {
+        Self { key: key.into(), key_span: value.span.clone(), value }
+    }
+
+    pub fn key_text(&self) -> Text {
+        Text::new(&self.key, &self.key_span)
+    }
+
+    pub fn span(&self) -> Span {
+        self.key_span.through(&self.value.span)
+    }
+}
+
+impl Map {
+    pub fn set(&mut self, entry: Entry) {
+        match self.entries.iter_mut().find(|old| old.key == entry.key) {
+            Some(old) => *old = entry,
+            None => self.entries.push(entry),
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Node> {
+        let at = self.entries.iter().position(|entry| entry.key == key)?;
+        Some(self.entries.remove(at).value)
+    }
+}
+
+impl Node {
+    pub fn new(value: Value, span: &Span) -> Self {
+        Self { value, span: span.clone() }
+    }
+
+    pub fn unknown(span: &Span) -> Self {
+        Self::new(Value::Unknown, span)
+    }
+
+    pub fn string(text: impl Into<Str>, span: &Span) -> Self {
+        Self::new(Value::String(text.into()), span)
+    }
+
+    pub fn list(items: Vec<Node>, span: &Span) -> Self {
+        Self::new(Value::List(Arc::new(List { items, ..List::default() })), span)
+    }
+
+    pub fn map(entries: Vec<Entry>, span: &Span) -> Self {
+        Self::new(Value::Map(Arc::new(Map { entries, ..Map::default() })), span)
+    }
+
+    pub fn with_extent(mut self, extent: Extent) -> Self {
+        match &mut self.value {
+            Value::List(list) if list.extent < extent => Arc::make_mut(list).extent = extent,
+            Value::Map(map) if map.extent < extent => Arc::make_mut(map).extent = extent,
+            _ => {}
+        }
+        self
+    }
+
+    pub fn extent(&self) -> Extent {
+        match &self.value {
+            Value::List(list) => list.extent,
+            Value::Map(map) => map.extent,
+            _ if self.is_unknown() => Extent::Partial,
+            _ => Extent::Whole,
+        }
+    }
+
+    /// Whether it is unknown, or a collection with unknown members besides those listed.
+    pub fn is_partial(&self) -> bool {
+        self.extent() == Extent::Partial
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.value, Value::List(_))
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.value, Value::Unknown) || self.as_str().is_some_and(names::has_placeholder)
+    }
+
+    /// Null, or a string or collection with nothing in it.
+    pub fn is_empty(&self) -> bool {
+        match &self.value {
+            Value::Null => true,
+            Value::String(text) => text.is_empty(),
+            Value::List(list) => list.items.is_empty() && list.extent != Extent::Partial,
+            Value::Map(map) => map.entries.is_empty() && map.extent != Extent::Partial,
+            _ => false,
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Value::String(text) = &self.value { Some(text) } else { None }
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        match &self.value {
+            Value::Bool(value) => Some(*value),
+            Value::String(text) => text.parse().ok(),
+            _ => None,
+        }
+    }
+
+    pub fn as_number(&self) -> Option<f64> {
+        match &self.value {
+            Value::Number(value) => Some(*value),
+            Value::String(text) => text.parse().ok().filter(|number: &f64| number.is_finite()),
+            _ => None,
+        }
+    }
+
+    pub fn as_count(&self) -> Option<u32> {
+        self.as_number().filter(|number| *number >= 0.0).map(|number| number as u32)
+    }
+
+    /// A string, boolean or number, as the string that Terraform would convert it to.
+    pub fn scalar(&self) -> Option<Str> {
+        match &self.value {
+            Value::String(text) => Some(text.clone()),
+            Value::Bool(value) => Some(compact_str::format_compact!("{value}")),
+            Value::Number(value) => Some(compact_str::format_compact!("{}", value + 0.0)),
+            _ => None,
+        }
+    }
+
+    /// Null is the empty string; a collection is unknown.
+    pub fn text(&self) -> Text {
+        match self.scalar() {
+            Some(text) => Text::new(&text, &self.span),
+            None if self.is_null() => Text::new("", &self.span),
+            None => Text::unknown(&self.span),
+        }
+    }
+
+    pub fn items(&self) -> &[Node] {
+        if let Value::List(list) = &self.value { &list.items } else { &[] }
+    }
+
+    /// The items of a list, or anything else as a list of one.
+    pub fn one_or_many(&self) -> &[Node] {
+        if self.is_list() || self.is_null() { self.items() } else { std::slice::from_ref(self) }
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        if let Value::Map(map) = &self.value { &map.entries } else { &[] }
+    }
+
+    pub fn shadowed(&self) -> &[Entry] {
+        if let Value::Map(map) = &self.value { &map.shadowed } else { &[] }
+    }
+
+    /// The items of a list, or the values of a map.
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
+        self.items().iter().chain(self.entries().iter().map(|entry| &entry.value))
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| entry.key == key)
+    }
+
+    /// A field, unless it is absent or null.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value).filter(|value| !value.is_null())
+    }
+
+    pub fn map_mut(&mut self) -> Option<&mut Map> {
+        if let Value::Map(map) = &mut self.value { Some(Arc::make_mut(map)) } else { None }
+    }
+
+    pub fn items_mut(&mut self) -> Option<&mut Vec<Node>> {
+        if let Value::List(list) = &mut self.value { Some(&mut Arc::make_mut(list).items) } else { None }
+    }
+
+    /// Whether any key at any depth passes the test.
+    pub fn has_key(&self, test: &impl Fn(&str) -> bool) -> bool {
+        self.entries().iter().any(|entry| test(&entry.key)) || self.children().any(|child| child.has_key(test))
+    }
+
+    /// Calls `change` on every node, children first.
+    pub fn rewrite(&mut self, change: &mut impl FnMut(&mut Node)) {
+        self.items_mut().into_iter().flatten().for_each(|item| item.rewrite(change));
+        self.map_mut().into_iter().flat_map(|map| &mut map.entries).for_each(|entry| entry.value.rewrite(change));
+        change(self);
+    }
+
+    /// Equality of content: spans and the order of keys do not count.
+    pub fn same_data(&self, other: &Node) -> bool {
+        match (&self.value, &other.value) {
+            (Value::Null, Value::Null) | (Value::Unknown, Value::Unknown) => true,
+            (Value::Bool(ours), Value::Bool(theirs)) => ours == theirs,
+            (Value::Number(ours), Value::Number(theirs)) => ours == theirs,
+            (Value::String(ours), Value::String(theirs)) => ours == theirs,
+            (Value::List(ours), Value::List(theirs)) => {
+                ours.items.len() == theirs.items.len()
+                    && ours.items.iter().zip(&theirs.items).all(|(a, b)| a.same_data(b))
+            }
+            (Value::Map(ours), Value::Map(theirs)) => {
+                let is_shared = |ours: &Entry| other.entry(&ours.key).is_some_and(|e| e.value.same_data(&ours.value));
+                ours.entries.len() == theirs.entries.len() && ours.entries.iter().all(is_shared)
+            }
+            _ => false,
+        }
+    }
+
+    /// The data as JSON, with `unknown` in place of what cannot be worked out.
+    pub fn to_json(&self, unknown: &str) -> serde_json::Value {
+        match &self.value {
+            Value::Null => serde_json::Value::Null,
+            Value::Bool(value) => (*value).into(),
+            Value::Number(value) if *value == (*value as i64) as f64 => (*value as i64).into(),
+            Value::Number(value) => (*value).into(),
+            Value::String(text) => text.as_str().into(),
+            Value::List(list) => list.items.iter().map(|item| item.to_json(unknown)).collect(),
+            Value::Map(map) => map.entries.iter().map(|e| (e.key.to_string(), e.value.to_json(unknown))).collect(),
+            Value::Unknown => unknown.into(),
+        }
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        match self.value {
+            Value::Null => "null",
+            Value::Bool(_) => "a boolean",
+            Value::Number(_) => "a number",
+            Value::String(_) => "a string",
+            Value::List(_) => "a list",
+            Value::Map(_) => "a map",
+            Value::Unknown => "unknown",
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Turns parser events into a tree. This is the only file that knows the parser.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, Tag};
+use rustc_hash::FxHashMap;
+
+use super::scalar;
+use crate::model::{Span, Str};
+use crate::syntax::{Entry, Extent, Map, Node, Value};
+
+const DEEPEST: usize = 200;
+/// How many nodes the aliases of one document may stand for.
+const ALIAS_BUDGET: usize = 1_000_000;
+/// Up to this many keys, a search beats a hash table.
+const SMALL_MAP: usize = 32;
+
+/// Turns a range of the parsed text into the place where it was typed.
+pub type Place<'a> = &'a dyn Fn(Range<usize>) -> Span;
+
+pub enum Failure {
+    Syntax(String, usize),
+    Limit(String, usize),
+}
+
+fn too_deep(offset: usize) -> Failure {
+    Failure::Limit(format!("nested deeper than the limit of {DEEPEST} levels"), offset)
+}
+
+impl From<ScanError> for Failure {
+    fn from(error: ScanError) -> Self {
+        let offset = error.marker().byte_offset().unwrap_or_default();
+        match error.kind() {
+            ErrorKind::RecursionLimitExceeded => too_deep(offset),
+            kind => Self::Syntax(kind.to_string(), offset),
+        }
+    }
+}
+
+/// How large a node would be with its aliases written out.
+#[derive(Clone, Copy)]
+struct Bulk {
+    nodes: usize,
+    depth: usize,
+}
+
+/// A list or map that has not ended yet.
+struct Open {
+    first_child: usize,
+    range: Range<usize>,
+    anchor: usize,
+    is_foreign: bool,
+    bulk: Bulk,
+}
+
+struct Builder<'a> {
+    place: Place<'a>,
+    open: Vec<Open>,
+    /// Finished nodes: the documents, then the children of each open collection.
+    done: Vec<Node>,
+    anchors: FxHashMap<usize, (Node, Bulk)>,
+    aliased: usize,
+}
+
+/// Parses `text`, which is `original` with some bytes masked.
+pub fn documents(text: &str, original: &str, place: Place) -> Result<Vec<Node>, Failure> {
+    let mut options = Options::default();
+    options.bom_inside_document_as_content = true;
+    let mut builder = Builder { place, open: Vec::new(), done: Vec::new(), anchors: FxHashMap::default(), aliased: 0 };
+    for event in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = event?;
+        let range = span.byte_range().unwrap_or_default();
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let value = match (tag.as_deref(), style) {
+                    (Some(tag), _) if is_foreign(tag) => Value::Unknown,
+                    (Some(tag), _) if tag.core_suffix() == Some("str") => Value::String(value.into()),
+                    (_, ScalarStyle::Plain { implicit: true, .. }) => Value::Null,
+                    // A masked placeholder keeps its name, for whatever fills it in later.
+                    (_, ScalarStyle::Plain { .. }) if value.contains("$_") => {
+                        Value::String(original.get(range.clone()).unwrap_or(&value).into())
+                    }
+                    (_, ScalarStyle::Plain { .. }) => scalar::resolve(&value),
+                    _ => Value::String(value.into()),
+                };
+                let node = Node { value, span: place(range.clone()) };
+                builder.finish(node, anchor_id, Bulk { nodes: 1, depth: 0 }, range.end);
+            }
+            Event::SequenceStart { anchor_id, tag, .. } | Event::MappingStart { anchor_id, tag, .. } => {
+                builder.start(range, anchor_id, tag.as_deref().is_some_and(is_foreign))?;
+            }
+            Event::SequenceEnd { .. } => builder.end(range, false)?,
+            Event::MappingEnd { .. } => builder.end(range, true)?,
+            Event::Alias { anchor_id, .. } => builder.alias(anchor_id, range)?,
+            _ => {}
+        }
+    }
+    builder.done.retain(|root| !root.is_null());
+    Ok(builder.done)
+}
+
+/// A tag such as CloudFormation's `!Ref` or Ansible's `!vault`, which some other program evaluates.
+fn is_foreign(tag: &Tag) -> bool {
+    !tag.is_yaml_core_schema() && tag.suffix() != "merge"
+}
+
+impl Builder<'_> {
+    fn start(&mut self, range: Range<usize>, anchor: usize, is_foreign: bool) -> Result<(), Failure> {
+        if self.open.len() >= DEEPEST {
+            return Err(too_deep(range.start));
+        }
+        let bulk = Bulk { nodes: 1, depth: 1 };
+        self.open.push(Open { first_child: self.done.len(), range, anchor, is_foreign, bulk });
+        Ok(())
+    }
+
+    fn end(&mut self, closer: Range<usize>, is_map: bool) -> Result<(), Failure> {
+        let Some(Open { first_child, mut range, anchor, is_foreign, bulk }) = self.open.pop() else { return Ok(()) };
+        // A block collection has no closing bracket, and ends with its last child.
+        if !closer.is_empty() {
+            range.end = closer.end;
+        }
+        let children = self.done.drain(first_child..);
+        let span = (self.place)(range.clone());
+        let node = match is_map {
+            _ if is_foreign => {
+                drop(children);
+                Node::unknown(&span)
+            }
+            false => Node::list(children.collect(), &span),
+            true => {
+                let complex_key = || Failure::Syntax("a key must be a plain value".into(), range.start);
+                Node { value: Value::Map(Arc::new(mapping(children).ok_or_else(complex_key)?)), span }
+            }
+        };
+        self.finish(node, anchor, bulk, range.end);
+        Ok(())
+    }
+
+    fn alias(&mut self, anchor: usize, range: Range<usize>) -> Result<(), Failure> {
+        let Some((node, bulk)) = self.anchors.get(&anchor).cloned() else {
+            return Err(Failure::Limit("an alias refers to the value that holds it".into(), range.start));
+        };
+        self.aliased += bulk.nodes;
+        if self.aliased > ALIAS_BUDGET {
+            return Err(Failure::Limit(format!("aliases expand past the limit of {ALIAS_BUDGET} values"), range.start));
+        }
+        if self.open.len() + bulk.depth > DEEPEST {
+            return Err(too_deep(range.start));
+        }
+        self.finish(node, 0, bulk, range.end);
+        Ok(())
+    }
+
+    fn finish(&mut self, node: Node, anchor: usize, bulk: Bulk, end: usize) {
+        if anchor != 0 {
+            self.anchors.insert(anchor, (node.clone(), bulk));
+        }
+        if let Some(parent) = self.open.last_mut() {
+            parent.bulk = Bulk { nodes: parent.bulk.nodes + bulk.nodes, depth: parent.bulk.depth.max(bulk.depth + 1) };
+            parent.range.end = parent.range.end.max(end);
+        }
+        self.done.push(node);
+    }
+}
+
+/// Keys are applied in the order written, so a merge key overrides what stands before it, as in kubectl.
+fn mapping(mut children: impl ExactSizeIterator<Item = Node>) -> Option<Map> {
+    let mut keys = Keys::default();
+    keys.map.entries.reserve_exact(children.len() / 2);
+    while let Some((key, value)) = children.next().zip(children.next()) {
+        let name = match key.value {
+            Value::String(name) => name,
+            Value::Null => "null".into(),
+            Value::Unknown => "${tag}".into(),
+            _ => key.scalar()?,
+        };
+        if name != "<<" {
+            keys.set(Entry { key: name, key_span: key.span, value }, false);
+            continue;
+        }
+        for source in value.one_or_many().iter().rev() {
+            keys.map.extent = keys.map.extent.max(if source.is_map() { source.extent() } else { Extent::Partial });
+            source.entries().iter().for_each(|entry| keys.set(entry.clone(), true));
+        }
+    }
+    Some(keys.map)
+}
+
+#[derive(Default)]
+struct Keys {
+    map: Map,
+    positions: FxHashMap<Str, usize>,
+    merged: rustc_hash::FxHashSet<usize>,
+}
+
+impl Keys {
+    fn set(&mut self, entry: Entry, is_merged: bool) {
+        let entries = &mut self.map.entries;
+        let known = if entries.len() <= SMALL_MAP {
+            entries.iter().position(|old| old.key == entry.key)
+        } else {
+            let unindexed = entries.iter().enumerate().skip(self.positions.len());
+            self.positions.extend(unindexed.map(|(at, old)| (old.key.clone(), at)));
+            self.positions.get(&entry.key).copied()
+        };
+        let at = known.unwrap_or(entries.len());
+        let was_merged =
+            if is_merged { !self.merged.insert(at) } else { !self.merged.is_empty() && self.merged.remove(&at) };
+        match entries.get_mut(at) {
+            None => entries.push(entry),
+            Some(old) if is_merged || was_merged => *old = entry,
+            Some(old) => self.map.shadowed.push(std::mem::replace(old, entry)),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! YAML and JSON as kubectl reads them.
+
+mod build;
+mod relevance;
+mod scalar;
+mod template;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use relevance::{Relevance, top_level_field};
+pub use scalar::resolve;
+
+use super::Node;
+use super::embedded::Alignment;
+use crate::model::{SourceFile, Span};
+use build::{Failure, Place};
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub root: Node,
+    /// A template decides which of its lines exist, so its structure cannot be trusted.
+    pub branching: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Breakage {
+    Syntax(String),
+    /// It may well be sound, but it cannot be read here.
+    Unreadable(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Broken {
+    pub breakage: Breakage,
+    pub at: Span,
+    pub document: Span,
+}
+
+impl Broken {
+    pub fn reason(&self) -> String {
+        match &self.breakage {
+            Breakage::Syntax(problem) => format!("invalid YAML at line {}: {problem}", self.at.line()),
+            Breakage::Unreadable(why) => why.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Parsed {
+    pub documents: Vec<Document>,
+    pub broken: Vec<Broken>,
+}
+
+impl Parsed {
+    pub fn into_roots(self) -> impl Iterator<Item = Node> {
+        self.documents.into_iter().map(|document| document.root)
+    }
+}
+
+/// Parses the documents of a file whose text passes `wanted`.
+pub fn parse(file: &Arc<SourceFile>, wanted: impl Fn(&str) -> bool) -> Parsed {
+    parse_text(&file.text, &|range| Span::new(file, range), wanted)
+}
+
+/// Parses YAML that was typed, more or less, at `within`: a string in another file, or the output of a template.
+pub fn parse_embedded(text: &str, within: &Span) -> Parsed {
+    let alignment = Alignment::new(text, within);
+    parse_text(text, &|range| alignment.span(range), |_| true)
+}
+
+/// The documents in a string node.
+pub fn parse_string(node: &Node) -> Parsed {
+    node.as_str().map(|text| parse_embedded(text, &node.span)).unwrap_or_default()
+}
+
+fn parse_text(text: &str, place: Place, wanted: impl Fn(&str) -> bool) -> Parsed {
+    let mut parsed = Parsed::default();
+    for range in split(text) {
+        let part = text.get(range.clone()).unwrap_or_default();
+        if !wanted(part) {
+            continue;
+        }
+        let place = |inner: Range<usize>| place(range.start + inner.start..range.start + inner.end);
+        match parse_part(part, &place) {
+            Ok(documents) => parsed.documents.extend(documents),
+            Err((breakage, offset)) => {
+                let at = part.floor_char_boundary(offset.min(part.trim_end().len().saturating_sub(1)));
+                let at = place(at..part.ceil_char_boundary(at + 1));
+                parsed.broken.push(Broken { breakage, at, document: place(0..part.len()) });
+            }
+        }
+    }
+    parsed
+}
+
+fn is_json(text: &str) -> bool {
+    text.trim_start().strip_prefix(['{', '[']).is_some_and(|rest| !rest.starts_with(['{', '%']))
+}
+
+/// kubectl cuts the text at `---` lines, or between JSON values, before it parses anything.
+fn split(text: &str) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for at in memchr::memmem::find_iter(text.as_bytes(), "---") {
+        let starts_line = at == 0 || text.as_bytes()[at - 1] == b'\n';
+        let rest = || text.get(at + 3..).and_then(|rest| rest.lines().next()).unwrap_or_default().trim_start();
+        if starts_line && (rest().is_empty() || rest().starts_with('#')) {
+            parts.push(start..at);
+            start = at + 3;
+        }
+    }
+    if start == 0 && is_json(text) && (text.contains("\n{") || text.contains("}{")) {
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+        while let Some(Ok(_)) = values.next() {
+            parts.push(start..values.byte_offset());
+            start = values.byte_offset();
+        }
+    }
+    parts.push(start..text.len());
+    parts
+}
+
+fn parse_part(text: &str, place: Place) -> Result<Vec<Document>, (Breakage, usize)> {
+    let documents = |roots: Vec<Node>, branching| roots.into_iter().map(|root| Document { root, branching }).collect();
+    let (problem, offset) = match build_leniently(text, place) {
+        Ok(roots) => return Ok(documents(roots, template::has_ytt_directives(text))),
+        Err(Failure::Limit(limit, offset)) => return Err((Breakage::Unreadable(limit), offset)),
+        Err(Failure::Syntax(problem, offset)) => (problem, offset),
+    };
+    if let Some(masked) = template::mask(text, offset) {
+        let unreadable = (Breakage::Unreadable("a template that is not YAML until it is rendered".into()), offset);
+        let roots = build::documents(&masked.text, text, place).map_err(|_| unreadable)?;
+        return Ok(documents(roots, masked.branching));
+    }
+    // kubectl's parser descends from libyaml, and takes a few forms that ours refuses.
+    if text.len() < 1 << 20 && serde_yaml::from_str::<serde::de::IgnoredAny>(text).is_ok() {
+        return Err((Breakage::Unreadable(format!("a form of YAML that taintlint cannot read: {problem}")), offset));
+    }
+    Err((Breakage::Syntax(problem), offset))
+}
+
+/// kubectl takes tabs between JSON tokens, and a comment straight after a quote. Blanks keep the offsets.
+fn build_leniently(text: &str, place: Place) -> Result<Vec<Node>, Failure> {
+    let mut mended =
+        if is_json(text) && text.contains('\t') { text.replace('\t', " ").into() } else { Cow::from(text) };
+    for _ in 0..20 {
+        let built = build::documents(&mended, text, place);
+        let Err(Failure::Syntax(_, offset)) = built else { return built };
+        match mended.split_at_checked(offset) {
+            Some((before, after)) if before.ends_with(['"', '\'', ']', '}']) && after.starts_with('#') => {
+                let length = after.find(['\r', '\n']).unwrap_or(after.len());
+                mended.to_mut().replace_range(offset..offset + length, &" ".repeat(length));
+            }
+            _ => return built,
+        }
+    }
+    build::documents(&mended, text, place)
+}
+
+#[cfg(test)]
+mod tests;
