@@ -1,3 +1,4 @@
 mod model;
 mod discover;
 mod syntax;
+mod render;

@@ -1,0 +1,141 @@
+//! Helm charts, rendered by the real `helm template` and traced back to their values and templates.
+
+mod command;
+mod ignored;
+mod release;
+mod trace;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use release::Release;
+
+use super::{Document, Library, Rendered, Shape, objects_in};
+use crate::discover::{FileKind, Files};
+use crate::model::{Object, Origin, Skipped, Span, paths};
+use crate::syntax::Node;
+use command::Helm;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum HelmMode {
+    /// Render charts if helm is installed, and list those that were not rendered
+    #[default]
+    Auto,
+    /// Stop with exit code 2 unless every chart renders
+    Always,
+    /// Check only the values
+    Never,
+}
+
+/// Starts the reason given for each chart that was not rendered.
+pub const NOT_RENDERED: &str = "chart not rendered";
+
+pub fn is_chart(files: &Files, folder: &Path) -> bool {
+    files.is_file(&folder.join("Chart.yaml"))
+}
+
+/// Whether a file's name or folder says that it holds Helm values.
+pub fn is_values_file(path: &Path) -> bool {
+    paths::parts(path).rev().take(2).any(|part| part.to_ascii_lowercase().contains("values"))
+}
+
+/// Renders each release, and each chart of `charts` that has none.
+pub fn render(library: &Library, mut releases: Vec<Release>, charts: &[PathBuf], mode: HelmMode) -> Rendered {
+    let is_subchart = |chart: &Path| {
+        chart.parent().is_some_and(|up| up.ends_with("charts") && is_chart(library.files, paths::folder(up)))
+    };
+    let is_released = |chart: &PathBuf| releases.iter().any(|release| release.chart.as_ref() == Some(chart));
+    let unreleased: Vec<_> = charts.iter().filter(|chart| !is_subchart(chart) && !is_released(chart)).collect();
+    releases.par_extend(unreleased.into_par_iter().flat_map(|chart| likely_releases(library, chart)));
+
+    let helm = Helm::new(library.files, mode, releases.iter().filter(|release| release.chart.is_some()).count());
+    let each = releases.par_iter().map(|release| render_release(library, &helm, release));
+    each.reduce(Rendered::default, Rendered::merged)
+}
+
+/// With nothing to say how a chart is installed: its defaults, and each values file beside it.
+fn likely_releases(library: &Library, chart: &Path) -> Vec<Release> {
+    let Ok(Some(about)) = library.first(&chart.join("Chart.yaml")) else { return Vec::new() };
+    if about.str_at("type") == Some("library") {
+        return Vec::new();
+    }
+    let defaults = chart.join("values.yaml");
+    let beside = [chart.to_owned(), chart.join("values")].map(|folder| library.files.files_in(&folder)).concat();
+    let is_values = |file: &PathBuf| {
+        let is_yaml = FileKind::of(file) == Some(FileKind::Manifest) && !paths::file_name(file).ends_with(".json");
+        is_yaml && paths::relative(file, chart).contains("values") && *file != defaults
+    };
+    let release = |file: Option<PathBuf>| {
+        let guess = file.is_none().then_some("the chart was rendered with its default values only");
+        let home = file.clone().unwrap_or_else(|| defaults.clone());
+        let object = Object { kind: Object::VALUES.into(), namespace: None, name: paths::display(&home).into() };
+        let mut release =
+            Release::new(Arc::new(object), about.span.clone(), &Arc::new(Origin { guess, ..Origin::file(home) }));
+        release.name = about.known_at("name").unwrap_or("release").into();
+        release.chart = Some(chart.into());
+        file.into_iter().for_each(|file| release.add_file(library, Some(file)));
+        release
+    };
+    std::iter::once(None).chain(beside.into_iter().filter(is_values).map(Some)).map(release).collect()
+}
+
+fn render_release(library: &Library, helm: &Helm, release: &Release) -> Rendered {
+    let mut rendered = Rendered { used: release.files.iter().cloned().collect(), ..Rendered::default() };
+    let given = release.values(None);
+    let Some(chart) = &release.chart else {
+        rendered.documents.push(values_document(release, given));
+        return rendered;
+    };
+    let defaults_file = chart.join("values.yaml");
+    let defaults = library.first(&defaults_file).ok().flatten();
+    let values = release.values(defaults.as_ref());
+    rendered.used.insert(defaults_file);
+    match helm.template(release, chart, &given) {
+        Ok(output) => {
+            let chart = trace::Chart::load(library.files, chart, defaults);
+            rendered.documents = documents(release, &chart, &output, &values);
+            let has_effect =
+                |without: &Node| helm.template(release, &chart.folder, without).is_ok_and(|other| other != output);
+            rendered.defects = ignored::find(&chart, &given, &values, &rendered.documents, has_effect);
+            rendered.used.extend(chart.templates.into_iter().map(|template| template.path.clone()));
+        }
+        Err(why) => {
+            let with = release.files.last().map(|file| format!(" with {}", paths::display(file))).unwrap_or_default();
+            let with = if helm.is_usable() { &with } else { "" };
+            rendered.skipped.push(Skipped::new(chart, format!("{NOT_RENDERED}{with}: {why}")));
+            rendered.documents.push(values_document(release, values));
+        }
+    }
+    helm.count_one();
+    rendered
+}
+
+fn values_document(release: &Release, values: Node) -> Document {
+    let origin =
+        Origin { guess: Some("the chart was not rendered, and may add tolerations"), ..Origin::clone(&release.origin) };
+    let object = Object { namespace: release.namespace.clone(), ..Object::clone(&release.object) };
+    let named_at: Span = if object.kind == Object::VALUES { values.span.clone() } else { release.span.clone() };
+    Document {
+        shape: Shape::Values(Arc::new(object), named_at),
+        doubt: release.doubt.clone(),
+        ..Document::new(values, &Arc::new(origin))
+    }
+}
+
+fn documents(release: &Release, chart: &trace::Chart, output: &str, values: &Node) -> Vec<Document> {
+    let source = match release.files.last() {
+        _ if release.object.kind != Object::VALUES => format!(", through {}", release.object),
+        Some(file) => format!(" with {}", paths::display(file)),
+        None => String::new(),
+    };
+    let build = Some(format!("chart {}{source}", paths::display(&chart.folder)));
+    let origin = Arc::new(Origin { build, ..Origin::clone(&release.origin) });
+    let document = |root| Document {
+        doubt: release.doubt.clone(),
+        default_namespace: release.namespace.clone(),
+        ..Document::new(root, &origin)
+    };
+    chart.parse(output, values).iter().flat_map(objects_in).map(document).collect()
+}

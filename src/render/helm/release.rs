@@ -1,0 +1,108 @@
+//! A chart together with the values it is installed with.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::model::{Object, Origin, Span, Str};
+use crate::render::{Doubt, Library};
+use crate::syntax::{Entry, Node, Step, Value, yaml};
+
+#[derive(Clone, Debug)]
+pub struct Release {
+    /// What installs it, and where that is named.
+    pub object: Arc<Object>,
+    pub span: Span,
+    pub origin: Arc<Origin>,
+    pub name: Str,
+    pub namespace: Option<Str>,
+    /// The chart's folder, if it is in the repository.
+    pub chart: Option<PathBuf>,
+    /// Later layers override earlier ones.
+    pub layers: Vec<Node>,
+    pub files: Vec<PathBuf>,
+    pub doubt: Option<Doubt>,
+    /// The `--set` values, which go over all the layers.
+    settings: Vec<(Vec<Step>, Node)>,
+}
+
+impl Release {
+    pub fn new(object: Arc<Object>, span: Span, origin: &Arc<Origin>) -> Self {
+        Self {
+            name: object.name.clone(),
+            namespace: object.namespace.clone(),
+            object,
+            span,
+            origin: Arc::clone(origin),
+            chart: None,
+            layers: Vec::new(),
+            files: Vec::new(),
+            doubt: None,
+            settings: Vec::new(),
+        }
+    }
+
+    /// Adds a values file. `None` is one that is out of sight.
+    pub fn add_file(&mut self, library: &Library, path: Option<PathBuf>) {
+        match path.and_then(|path| Some((library.first(&path).ok()?, path))) {
+            Some((values, path)) => {
+                self.layers.extend(values);
+                self.files.push(path);
+            }
+            None => self.doubt = Some(Doubt::HiddenValues),
+        }
+    }
+
+    pub fn add_parsed(&mut self, parsed: yaml::Parsed) {
+        if !parsed.broken.is_empty() || parsed.documents.iter().any(|layer| layer.branching || !layer.root.is_map()) {
+            self.doubt = Some(Doubt::HiddenValues);
+        }
+        self.layers.extend(parsed.into_roots());
+    }
+
+    /// Adds a `{name, value}` pair, which is read as `helm --set` or `--set-string` would.
+    pub fn set(&mut self, pair: &Node, as_string: bool) {
+        let Some((name, value)) = pair.known_at("name").zip(pair.get("value")) else {
+            return self.doubt = Some(Doubt::HiddenValues);
+        };
+        let typed = match value.scalar() {
+            Some(text) if as_string => Value::String(text),
+            Some(text) if text == "null" => Value::Null,
+            Some(text) if text == "true" || text == "false" => Value::Bool(text == "true"),
+            Some(text) if text.parse::<i64>().is_ok_and(|whole| whole.to_string() == text) => {
+                value.as_number().map_or(Value::String(text), Value::Number)
+            }
+            _ => value.value.clone(),
+        };
+        self.settings.push((steps(name), Node::new(typed, &value.span)));
+    }
+
+    /// The values that are given, over `defaults` if there are any. Null stays, since Helm takes it as a removal.
+    pub fn values(&self, defaults: Option<&Node>) -> Node {
+        let layers = self.layers.iter().filter(|layer| layer.is_map());
+        let mut given =
+            layers.cloned().reduce(|below, above| merge(&below, &above)).unwrap_or(Node::map(Vec::new(), &self.span));
+        self.settings.iter().for_each(|(path, value)| given.set(path, value.clone()));
+        defaults.map_or(given.clone(), |defaults| merge(defaults, &given))
+    }
+}
+
+/// Maps merge, and everything else is replaced.
+fn merge(below: &Node, above: &Node) -> Node {
+    let mut merged = below.clone();
+    let Some(map) = merged.map_mut().filter(|_| above.is_map()) else { return above.clone() };
+    for entry in above.entries() {
+        let value = below.get(&entry.key).map_or_else(|| entry.value.clone(), |old| merge(old, &entry.value));
+        map.set(Entry { value, ..entry.clone() });
+    }
+    merged.with_extent(above.extent())
+}
+
+/// Reads a path such as `a.b[0].c\.d`.
+fn steps(name: &str) -> Vec<Step> {
+    let escaped = name.replace("\\.", "\0").replace('"', "");
+    let step = |part: &str| match part.strip_suffix(']').and_then(|index| index.parse().ok()) {
+        Some(index) => Step::Index(index),
+        None => Step::Key(part.replace('\0', ".").into()),
+    };
+    escaped.split(['.', '[']).take(64).map(step).collect()
+}

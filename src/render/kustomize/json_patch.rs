@@ -1,0 +1,99 @@
+//! JSON patches, after RFC 6902.
+
+use crate::model::Span;
+use crate::render::mentions_scheduling;
+use crate::syntax::{Entry, Node, Step};
+
+/// Longer than any real path, and short enough that the tree it makes stays shallow.
+const LONGEST_POINTER: usize = 64;
+/// `copy` can double a document with each operation.
+const MOST_COPIES: usize = 8;
+
+fn steps(pointer: &str) -> Vec<Step> {
+    let step = |part: &str| match part.parse() {
+        Ok(index) => Step::Index(index),
+        Err(_) if part == "-" => Step::Index(usize::MAX),
+        Err(_) => Step::Key(part.replace("~1", "/").replace("~0", "~").into()),
+    };
+    pointer.split('/').skip(1).take(LONGEST_POINTER).map(step).collect()
+}
+
+/// The fields that a patch would write, on an object that has nothing else.
+pub fn sketch(patch: &Node) -> Node {
+    let mut root = Node::map(Vec::new(), &patch.span);
+    patch.items().iter().for_each(|operation| sketch_one(&mut root, operation));
+    root
+}
+
+fn sketch_one(root: &mut Node, operation: &Node) {
+    if let (Some("add" | "replace"), Some(path), Some(value)) =
+        (operation.str_at("op"), operation.str_at("path"), operation.get("value"))
+    {
+        root.set(&steps(path), value.clone());
+    }
+}
+
+/// Lists such as `env` are not merged exactly here, so only an operation on a scheduling field counts as failed.
+/// On a `partial` object, whatever the path needs is taken to exist.
+pub fn apply(root: &mut Node, patch: &Node, partial: bool) -> Result<(), (Span, String)> {
+    let copies = patch.items().iter().filter(|operation| operation.str_at("op") == Some("copy")).count();
+    if copies > MOST_COPIES {
+        return Err((patch.span.clone(), format!("a JSON patch passes the limit of {MOST_COPIES} copies")));
+    }
+    for operation in patch.items() {
+        let path = operation.str_at("path").unwrap_or_default();
+        match operate(root, operation) {
+            None if partial => sketch_one(root, operation),
+            None if mentions_scheduling(path) => {
+                return Err((
+                    operation.span.clone(),
+                    format!("a JSON patch fails at `{path}`, so the build would too"),
+                ));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn operate(root: &mut Node, operation: &Node) -> Option<()> {
+    let pointer = operation.get("path")?;
+    let (path, from) = (steps(pointer.as_str()?), operation.str_at("from").map(steps));
+    let written = || operation.entry("value").map(|entry| entry.value.clone());
+    let value = match operation.str_at("op")? {
+        "add" => written()?,
+        "replace" => {
+            // Kustomize lets `replace` add a key that is missing, but not an item.
+            let old = remove(root, &path);
+            written().filter(|_| old.is_some() || matches!(path.last(), Some(Step::Key(_))))?
+        }
+        "remove" => return remove(root, &path).map(drop),
+        "move" => remove(root, &from?)?,
+        "copy" => from?.iter().try_fold(&*root, Node::child)?.clone(),
+        "test" => return path.iter().try_fold(&*root, Node::child)?.same_data(&written()?).then_some(()),
+        _ => return None,
+    };
+    let (last, parent) = parent_of(root, &path)?;
+    match last {
+        Step::Key(key) => {
+            parent.map_mut()?.set(Entry { key: key.clone(), key_span: pointer.span.narrowed_to(key), value })
+        }
+        Step::Index(usize::MAX) => parent.items_mut()?.push(value),
+        Step::Index(at) => parent.items_mut().filter(|items| *at <= items.len())?.insert(*at, value),
+    }
+    Some(())
+}
+
+fn parent_of<'a>(root: &'a mut Node, path: &'a [Step]) -> Option<(&'a Step, &'a mut Node)> {
+    let (last, above) = path.split_last()?;
+    Some((last, above.iter().try_fold(root, Node::child_mut)?))
+}
+
+fn remove(root: &mut Node, path: &[Step]) -> Option<Node> {
+    match parent_of(root, path)? {
+        (Step::Key(key), parent) => parent.map_mut()?.remove(key),
+        (Step::Index(at), parent) => {
+            parent.items_mut().filter(|items| *at < items.len()).map(|items| items.remove(*at))
+        }
+    }
+}

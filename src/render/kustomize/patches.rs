@@ -1,0 +1,123 @@
+//! Loads a patch, finds its targets, and notes the tolerations it takes away.
+
+use std::path::Path;
+
+use super::resource::Target;
+use super::{Build, Resource, json_patch, strategic};
+use crate::model::{Span, paths};
+use crate::render::{Library, SCHEDULING_FIELDS, objects_in};
+use crate::syntax::{Node, yaml};
+
+/// Applies one item of `patches`, `patchesStrategicMerge` or `patchesJson6902`.
+pub fn apply(library: &Library, item: &Node, folder: &Path, build: &mut Build) {
+    let target = item.get("target").map(Target::new);
+    let patches = match load(library, item, folder, build) {
+        Ok(patches) => patches,
+        Err(why) => return build.give_up(target.as_ref(), &item.span, &format!("a patch was not read: {why}")),
+    };
+    for patch in patches.iter().flat_map(objects_in) {
+        let picks = |resource: &Resource| match &target {
+            Some(target) => target.selects(resource),
+            None => resource.is_named_by(&patch),
+        };
+        if !build.resources.iter().any(picks) {
+            unmatched(&patch, target.as_ref(), &item.span, build);
+            continue;
+        }
+        let may_rename = item.is_true_at("options.allowNameChange");
+        let mut failures = Vec::new();
+        build.resources.retain_mut(|resource| {
+            !picks(resource)
+                || patch_one(resource, &patch, may_rename).unwrap_or_else(|failure| {
+                    resource.unknown = Some(failure.1.clone());
+                    failures.push(failure);
+                    true
+                })
+        });
+        failures.iter().for_each(|(at, why)| build.lacks(at, why));
+    }
+}
+
+fn load(library: &Library, item: &Node, folder: &Path, build: &mut Build) -> Result<Vec<Node>, String> {
+    let is_inline = |text: &str| text.contains(['\n', '{']);
+    let inline = item.get("patch").or_else(|| item.as_str().is_some_and(is_inline).then_some(item));
+    let parsed = match (inline, item.as_str().or_else(|| item.str_at("path"))) {
+        (Some(inline), _) if inline.as_str().is_none() => return Ok(vec![inline.clone()]),
+        (Some(inline), _) => yaml::parse_string(inline).into(),
+        (None, Some(written)) => {
+            let path = paths::join(folder, written);
+            build.used.push(path.clone());
+            library.whole(&path).map_err(|why| format!("`{written}`: {why}"))?
+        }
+        (None, None) => return Ok(vec![item.clone()]),
+    };
+    match parsed.broken.first() {
+        Some(broken) => Err(broken.reason()),
+        None if parsed.documents.iter().any(|document| document.branching) => Err("it is a template".into()),
+        None => Ok(parsed.documents.iter().map(|document| document.root.clone()).collect()),
+    }
+}
+
+/// False if the patch deletes the resource.
+fn patch_one(resource: &mut Resource, patch: &Node, may_rename: bool) -> Result<bool, (Span, String)> {
+    let before = resource.root.clone();
+    resource.remember_identity();
+    if patch.is_list() {
+        json_patch::apply(&mut resource.root, patch, resource.is_orphan)?;
+    } else {
+        let Some(merged) = strategic::merge(Some(&before), patch, "", resource.has_schema()) else { return Ok(false) };
+        resource.root = merged;
+        // The patch only stands in for the object, whose own identity, and its place in the source, stay.
+        let name = (!may_rename).then_some("metadata.name");
+        for field in ["apiVersion", "kind", "metadata.namespace"].into_iter().chain(name) {
+            if let Some(absent) = patch.at(field).map(|written| Node::string("", &written.span)) {
+                resource.root.set_at(field, before.at(field).cloned().unwrap_or(absent));
+            }
+        }
+    }
+    note_dropped(&before, &resource.root, &mut resource.dropped);
+    Ok(true)
+}
+
+/// A list that is emptied, or edited in place, was changed on purpose. One written afresh may have lost entries
+/// that its author took to be merged.
+fn note_dropped(before: &Node, after: &Node, dropped: &mut Vec<(Node, Span)>) {
+    for old in before.entries() {
+        let Some(new) = after.entry(&old.key) else { continue };
+        if old.key != "tolerations" {
+            note_dropped(&old.value, &new.value, dropped);
+        } else if old.value.span.place() != new.value.span.place() && !new.value.items().is_empty() {
+            dropped.extend(old.value.items().iter().map(|lost| (lost.clone(), new.key_span.clone())));
+        }
+    }
+}
+
+/// A patch that finds nothing is judged on its own if its target may be out of sight.
+fn unmatched(patch: &Node, target: Option<&Target>, at: &Span, build: &mut Build) {
+    let mut root = if patch.is_list() { json_patch::sketch(patch) } else { patch.clone() };
+    if !root.has_key(&|key| SCHEDULING_FIELDS.contains(&key)) {
+        return;
+    }
+    if let Some(Target { node, .. }) = target {
+        let kind = node.str_at("kind").or(root.str_at("kind")).unwrap_or_default();
+        let group = node.str_at("group").unwrap_or(match kind {
+            "Pod" => "",
+            "Job" | "CronJob" => "batch",
+            _ => "apps",
+        });
+        let guessed = Node::string(format!("{group}/v1").trim_start_matches('/'), &node.span);
+        let version = root.get("apiVersion").cloned().unwrap_or(guessed);
+        root.set_at("apiVersion", version);
+        for (from, to) in [("kind", "kind"), ("name", "metadata.name")] {
+            node.get(from).into_iter().for_each(|value| root.set_at(to, value.clone()));
+        }
+    }
+    if build.incomplete {
+        let mut orphan = Resource::new(strategic::merge(None, &root, "", false).unwrap_or(root), false);
+        orphan.is_orphan = true;
+        build.resources.push(orphan);
+    } else {
+        let reason = format!("line {}: the patch matches no workload, so only its spelling was checked", at.line());
+        build.skipped.push(crate::model::Skipped::new(at.path(), reason));
+    }
+}

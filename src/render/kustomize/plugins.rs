@@ -1,0 +1,145 @@
+//! Generators, transformers and replacements. What cannot be followed makes the objects it may touch unknown.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::resource::Target;
+use super::{Build, kustomization_in, patches, transform};
+use crate::model::{Object, paths};
+use crate::render::helm::Release;
+use crate::render::{Library, mentions_scheduling};
+use crate::syntax::{Entry, Node, yaml};
+
+/// Built-in transformers that leave every scheduling field alone.
+const HARMLESS: [&str; 5] = [
+    "AnnotationsTransformer",
+    "HashTransformer",
+    "ImageTagTransformer",
+    "LegacyOrderTransformer",
+    "SortOrderTransformer",
+];
+
+pub fn generate(library: &Library, settings: &Node, folder: &Path, build: &mut Build) {
+    for generator in settings.items_at("generators") {
+        build.lacks(&generator.span, "a generator is not run");
+    }
+    for chart in settings.items_at("helmCharts") {
+        let name = chart.str_at("releaseName").or(chart.str_at("name")).unwrap_or_default();
+        build
+            .lacks(&chart.span, &format!("the chart `{name}` in `helmCharts` is not rendered; its values are checked"));
+        let namespace = chart.str_at("namespace").or(settings.str_at("namespace")).map(Into::into);
+        let object = Object { kind: Object::VALUES.into(), namespace, name: name.into() };
+        let mut release = Release::new(Arc::new(object), chart.span.clone(), &Arc::default());
+        for file in chart.get("valuesFile").into_iter().chain(chart.items_at("additionalValuesFiles")) {
+            release.add_file(library, file.as_str().map(|file| paths::join(folder, file)));
+        }
+        release.layers.extend(chart.get("valuesInline").cloned());
+        build.releases.push(release);
+    }
+}
+
+pub fn transform(library: &Library, settings: &Node, folder: &Path, build: &mut Build) {
+    for item in settings.items_at("replacements") {
+        replacement(library, item, folder, build);
+    }
+    for item in settings.items_at("transformers") {
+        match configurations(library, item, folder) {
+            Ok(transformers) => transformers.iter().for_each(|one| transformer(library, one, folder, build)),
+            Err(why) => build.give_up(None, &item.span, &format!("a transformer was not read: {why}")),
+        }
+    }
+    for item in settings.items_at("configurations") {
+        let configured = configurations(library, item, folder).unwrap_or_default();
+        let mut specs = configured.iter().flat_map(|configuration| configuration.items_at("commonLabels"));
+        if let Some(spec) = specs.find(|spec| spec.str_at("path").is_some_and(mentions_scheduling)) {
+            build.give_up(Some(&Target::new(spec)), &spec.span, "labels are configured to go into a scheduling field");
+        }
+    }
+    if let Some(schema) = settings.at("openapi.path") {
+        let why = format!("its own schema may change how patches merge ({})", schema.span);
+        let custom = build.resources.iter_mut().filter(|resource| !resource.has_schema());
+        custom.for_each(|resource| resource.unknown = Some(why.clone()));
+    }
+}
+
+/// The documents that an item gives: inline, in a file, or in the files that a kustomization lists.
+fn configurations(library: &Library, item: &Node, folder: &Path) -> Result<Vec<Node>, String> {
+    let written = item.as_str().ok_or("not a path")?;
+    if written.contains('\n') {
+        return Ok(yaml::parse_string(item).into_roots().collect());
+    }
+    let path = paths::join(folder, written);
+    let files = match kustomization_in(library, &path).map(|listing| library.first(&listing)).transpose()?.flatten() {
+        Some(listing) => super::entries(&listing, &["resources"]).map(|(file, _)| paths::join(&path, file)).collect(),
+        None => vec![path],
+    };
+    let parsed = files.iter().map(|file| library.whole(file)).collect::<Result<Vec<_>, _>>()?;
+    Ok(parsed.iter().flat_map(|parsed| &parsed.documents).map(|document| document.root.clone()).collect())
+}
+
+fn transformer(library: &Library, config: &Node, folder: &Path, build: &mut Build) {
+    let kind = config.str_at("kind").filter(|_| config.str_at("apiVersion") == Some("builtin"));
+    let as_settings = |fields: &[(&str, &str)]| {
+        let entries = fields.iter().filter_map(|(from, to)| Some(Entry::new(to, config.at(from)?.clone())));
+        Node::map(entries.collect(), &config.span)
+    };
+    match kind.unwrap_or_default() {
+        "PatchTransformer" => patches::apply(library, config, folder, build),
+        "PatchJson6902Transformer" => {
+            patches::apply(
+                library,
+                &as_settings(&[("target", "target"), ("path", "path"), ("jsonOp", "patch")]),
+                folder,
+                build,
+            );
+        }
+        "PatchStrategicMergeTransformer" => {
+            let all = config.items_at("paths").iter().chain(config.get("patches"));
+            all.for_each(|patch| patches::apply(library, patch, folder, build));
+        }
+        "LabelTransformer" => {
+            let (pairs, specs) = (config.entries_at("labels"), config.items_at("fieldSpecs"));
+            build.resources.iter_mut().for_each(|resource| transform::label_fields(resource, pairs, specs));
+        }
+        "NamespaceTransformer" => {
+            transform::rename_and_label(&as_settings(&[("metadata.namespace", "namespace")]), build)
+        }
+        "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer" => {
+            transform::rename_and_label(&as_settings(&[("prefix", "namePrefix"), ("suffix", "nameSuffix")]), build);
+        }
+        "ReplacementTransformer" => {
+            config.items_at("replacements").iter().for_each(|item| replacement(library, item, folder, build));
+        }
+        kind if HARMLESS.contains(&kind) => {}
+        _ => build.give_up(None, &config.span, "a transformer plugin is not run"),
+    }
+}
+
+fn replacement(library: &Library, item: &Node, folder: &Path, build: &mut Build) {
+    let loaded = match item.get("path").map(|path| configurations(library, path, folder)) {
+        Some(Ok(loaded)) => loaded,
+        Some(Err(why)) => return build.give_up(None, &item.span, &format!("a replacement was not read: {why}")),
+        None => vec![item.clone()],
+    };
+    for target in loaded.iter().flat_map(Node::one_or_many).flat_map(|replacement| replacement.items_at("targets")) {
+        let selected = target.get("select").map(Target::new);
+        for field in target.items_at("fieldPaths") {
+            match field.as_str().unwrap_or_default() {
+                path if mentions_scheduling(path)
+                    || matches!(path, "spec" | "spec.template" | "spec.template.spec") =>
+                {
+                    build.give_up(selected.as_ref(), &field.span, "a replacement writes into a scheduling field");
+                }
+                path @ ("metadata.namespace" | "spec.targetNamespace" | "spec.replicas") => {
+                    let picked =
+                        build.resources.iter_mut().filter(|one| selected.as_ref().is_some_and(|s| s.selects(one)));
+                    for resource in picked {
+                        resource.remember_identity();
+                        resource.root.set_at(path, Node::string("<replaced>", &field.span));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}

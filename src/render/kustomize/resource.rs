@@ -1,0 +1,170 @@
+//! An object being built, and the ways in which a patch can pick it.
+
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+
+use crate::model::{Origin, Span, Str, pattern};
+use crate::render::{Document, Doubt, Shape, group_and_kind};
+use crate::syntax::{Node, Value};
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub root: Node,
+    pub branching: bool,
+    pub unknown: Option<String>,
+    /// It is only a patch, whose target is in a remote base.
+    pub is_orphan: bool,
+    pub dropped: Vec<(Node, Span)>,
+    /// The namespaces and names that it has had, oldest first.
+    earlier: Vec<(Str, Str)>,
+}
+
+impl Resource {
+    pub fn new(root: Node, branching: bool) -> Self {
+        Self { root, branching, unknown: None, is_orphan: false, dropped: Vec::new(), earlier: Vec::new() }
+    }
+
+    pub fn kind(&self) -> &str {
+        self.root.str_at("kind").unwrap_or_default()
+    }
+
+    /// Only for Kubernetes' own kinds does kustomize know which lists merge by key.
+    pub fn has_schema(&self) -> bool {
+        matches!(group_and_kind(&self.root), Some(("" | "apps" | "batch", _)))
+    }
+
+    fn identity(&self) -> (Str, Str) {
+        identity(&self.root)
+    }
+
+    /// Call before a rename, since a later patch may still use the old name.
+    pub fn remember_identity(&mut self) {
+        self.earlier.push(self.identity());
+    }
+
+    pub fn has_had_name(&self, name: &str) -> bool {
+        self.identity().1 == name || self.earlier.iter().any(|(_, earlier)| earlier == name)
+    }
+
+    /// Whether a patch with no `target` is meant for this object.
+    pub fn is_named_by(&self, patch: &Node) -> bool {
+        let same = |field| self.root.str_at(field) == patch.str_at(field);
+        same("kind")
+            && same("apiVersion")
+            && (self.identity() == identity(patch) || self.earlier.contains(&identity(patch)))
+    }
+
+    pub fn into_document(mut self, origin: &Arc<Origin>) -> Document {
+        if has_old_boolean(&self.root) {
+            self.root.rewrite(&mut |node| {
+                if is_old_boolean(node) {
+                    node.value = Value::String(node.span.text().into());
+                }
+            });
+        }
+        let guess = Some("it is a patch on a base that is not in this repository");
+        let origin = if self.is_orphan { &Arc::new(Origin { guess, ..Origin::clone(origin) }) } else { origin };
+        Document {
+            shape: if self.is_orphan { Shape::Patch } else { Shape::Object },
+            branching: self.branching,
+            doubt: self.unknown.map(Doubt::Unknown),
+            dropped: self.dropped,
+            ..Document::new(self.root, origin)
+        }
+    }
+}
+
+/// Kustomize reads YAML 1.2, where `yes` and `on` are strings, and quotes them on the way out.
+fn is_old_boolean(node: &Node) -> bool {
+    matches!(node.value, Value::Bool(_))
+        && ["y", "n", "yes", "no", "on", "off"].iter().any(|word| node.span.text().eq_ignore_ascii_case(word))
+}
+
+fn has_old_boolean(node: &Node) -> bool {
+    is_old_boolean(node) || node.children().any(has_old_boolean)
+}
+
+fn identity(root: &Node) -> (Str, Str) {
+    let field = |path| root.at(path).and_then(Node::scalar).filter(|text| !text.is_empty());
+    (field("metadata.namespace").unwrap_or("default".into()), field("metadata.name").unwrap_or_default())
+}
+
+/// A whole-string match. Most are plain words, which need no regular expression.
+enum Wanted {
+    Any,
+    Exactly(Str),
+    Matching(Regex),
+}
+
+impl Wanted {
+    fn new(written: Option<&str>) -> Self {
+        match written {
+            None | Some("" | ".*") => Self::Any,
+            Some(word) if !word.contains(['*', '+', '?', '|', '(', '[', '^', '$', '\\']) => Self::Exactly(word.into()),
+            Some(text) => Regex::new(&format!("^(?:{text})$")).map_or(Self::Exactly(text.into()), Self::Matching),
+        }
+    }
+
+    fn accepts(&self, text: &str) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Exactly(word) => word == text,
+            Self::Matching(regex) => regex.is_match(text),
+        }
+    }
+}
+
+/// The `target` of a patch, or the `select` of a replacement.
+pub struct Target {
+    pub node: Node,
+    group: Wanted,
+    version: Wanted,
+    kind: Wanted,
+    namespace: Wanted,
+    name: Wanted,
+}
+
+impl Target {
+    pub fn new(node: &Node) -> Self {
+        let [group, version, kind, namespace, name] =
+            ["group", "version", "kind", "namespace", "name"].map(|field| Wanted::new(node.str_at(field)));
+        Self { node: node.clone(), group, version, kind, namespace, name }
+    }
+
+    pub fn selects(&self, resource: &Resource) -> bool {
+        if !self.kind.accepts(resource.kind()) {
+            return false;
+        }
+        let api_version = resource.root.str_at("apiVersion").unwrap_or_default();
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let current = resource.identity();
+        let original = resource.earlier.first().unwrap_or(&current);
+        let selector = |field, map| self.node.str_at(field).is_none_or(|text| meets(text, resource.root.at(map)));
+        self.group.accepts(group)
+            && self.version.accepts(version)
+            && (self.namespace.accepts(&current.0) || self.namespace.accepts(&original.0))
+            && (self.name.accepts(&current.1) || self.name.accepts(&original.1))
+            && selector("labelSelector", "metadata.labels")
+            && selector("annotationSelector", "metadata.annotations")
+    }
+}
+
+static CLAUSE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(!?)\s*([^\s,=!()]+)\s*(?:(==?|!=)\s*([^\s,]*)|\s(in|notin)\s*\(([^)]*)\))?"));
+
+/// Whether labels meet a selector such as `a=b,c!=d,e in (f,g),!h`.
+fn meets(selector: &str, labels: Option<&Node>) -> bool {
+    CLAUSE.captures_iter(selector).all(|clause| {
+        let part = |at| clause.get(at).map_or("", |part| part.as_str());
+        let value = labels.and_then(|labels| labels.get(part(2))?.scalar());
+        let is_among = |listed: &str| listed.split(',').any(|one| value.as_deref() == Some(one.trim()));
+        match (part(3), part(5)) {
+            ("!=", _) => !is_among(part(4)),
+            ("=" | "==", _) => is_among(part(4)),
+            (_, "in") => is_among(part(6)),
+            (_, "notin") => !is_among(part(6)),
+            _ => value.is_some() == part(1).is_empty(),
+        }
+    })
+}

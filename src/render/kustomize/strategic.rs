@@ -1,0 +1,65 @@
+//! Strategic merge, as kyaml's `merge2` does it.
+
+use crate::syntax::{Entry, Node};
+
+/// The lists that bear on scheduling and merge by a key. All others, tolerations among them, are replaced.
+fn merge_key(field: &str) -> Option<&'static str> {
+    match field {
+        "containers" | "initContainers" => Some("name"),
+        "ports" => Some("containerPort"),
+        _ => None,
+    }
+}
+
+fn directive(node: &Node) -> Option<&str> {
+    node.get("$patch")?.as_str()
+}
+
+/// The value of `field` after the patch, or `None` if the patch removes it.
+pub fn merge(base: Option<&Node>, patch: &Node, field: &str, has_schema: bool) -> Option<Node> {
+    if patch.is_null() || directive(patch) == Some("delete") {
+        None
+    } else if patch.is_list() {
+        merge_list(base, patch, merge_key(field).filter(|_| has_schema))
+    } else if patch.is_map() {
+        Some(merge_map(base.filter(|base| base.is_map() && directive(patch) != Some("replace")), patch, has_schema))
+    } else {
+        Some(patch.clone())
+    }
+}
+
+fn merge_map(base: Option<&Node>, patch: &Node, has_schema: bool) -> Node {
+    let mut merged = base.cloned().unwrap_or_else(|| Node::map(Vec::new(), &patch.span));
+    for entry in patch.entries().iter().filter(|entry| !entry.key.starts_with('$') || entry.key.starts_with("${")) {
+        let old = base.and_then(|base| base.entry(&entry.key));
+        let value = merge(old.map(|old| &old.value), &entry.value, &entry.key, has_schema);
+        // A map that is merged into stays where it was first typed.
+        let key_span = old.filter(|_| entry.value.is_map()).unwrap_or(entry).key_span.clone();
+        match (merged.map_mut(), value) {
+            (Some(map), Some(value)) => map.set(Entry { key: entry.key.clone(), key_span, value }),
+            (Some(map), None) => drop(map.remove(&entry.key)),
+            (None, _) => {}
+        }
+    }
+    merged
+}
+
+fn merge_list(base: Option<&Node>, patch: &Node, key: Option<&str>) -> Option<Node> {
+    let is_directive = |item: &&Node| directive(item).is_some() && item.entries().len() == 1;
+    let whole = patch.items().iter().find(is_directive).and_then(directive);
+    let written = patch.items().iter().filter(|item| !is_directive(item));
+    let old = base.map_or(&[][..], Node::items);
+    let items = match (key, whole) {
+        (_, Some("delete")) => return None,
+        (Some(key), None | Some("merge")) => {
+            let same =
+                |one: &Node, other: &Node| one.get(key).and_then(Node::scalar) == other.get(key).and_then(Node::scalar);
+            let patched = written.filter_map(|item| merge(old.iter().find(|old| same(old, item)), item, "", true));
+            patched.chain(old.iter().filter(|old| !patch.items().iter().any(|item| same(old, item))).cloned()).collect()
+        }
+        // An explicit `replace` keeps the old list's place, which marks the change as deliberate.
+        (_, Some("replace")) => return Some(Node::list(written.cloned().collect(), &base.unwrap_or(patch).span)),
+        _ => written.cloned().collect(),
+    };
+    Some(Node::list(items, &patch.span))
+}

@@ -1,0 +1,84 @@
+//! Parsed files, shared between the builds that refer to them.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::discover::Files;
+use crate::model::{SourceFile, paths};
+use crate::syntax::Node;
+use crate::syntax::yaml::{self, Parsed, Relevance};
+
+type Loaded = Result<Arc<Parsed>, String>;
+
+#[derive(Default)]
+struct Shelf(Mutex<FxHashMap<PathBuf, Loaded>>);
+
+impl Shelf {
+    /// The lock is not held while parsing, so two threads may both parse a file, and neither waits.
+    fn get(&self, path: &Path, load: impl FnOnce() -> Loaded) -> Loaded {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = lock().get(path).cloned();
+        known.unwrap_or_else(|| {
+            let loaded = load();
+            lock().insert(path.to_owned(), loaded.clone());
+            loaded
+        })
+    }
+}
+
+pub struct Library<'a> {
+    pub files: &'a Files,
+    relevance: &'a Relevance,
+    relevant: Shelf,
+    whole: Shelf,
+}
+
+impl<'a> Library<'a> {
+    pub fn new(files: &'a Files, relevance: &'a Relevance) -> Self {
+        Self { files, relevance, relevant: Shelf::default(), whole: Shelf::default() }
+    }
+
+    /// The documents of a file that can matter. Keeping them costs memory, and saves a build from parsing again.
+    pub fn parse(&self, file: &Arc<SourceFile>, keep: bool) -> Arc<Parsed> {
+        let parsed = Arc::new(yaml::parse(file, |document| self.relevance.matters(document)));
+        if keep { self.relevant.get(&file.path, || Ok(Arc::clone(&parsed))).unwrap_or(parsed) } else { parsed }
+    }
+
+    pub fn matters(&self, document: &str) -> bool {
+        self.relevance.matters(document)
+    }
+
+    pub fn relevant(&self, path: &Path) -> Loaded {
+        self.relevant.get(path, || Ok(self.parse(&self.read(path)?, false)))
+    }
+
+    /// Every document of a file, all of which must parse.
+    pub fn whole(&self, path: &Path) -> Loaded {
+        self.whole.get(path, || {
+            let parsed = yaml::parse(&self.read(path)?, |_| true);
+            parsed.broken.first().map(|broken| broken.reason()).map_or_else(|| Ok(Arc::new(parsed)), Err)
+        })
+    }
+
+    /// The first document of a file, or `None` if the file is empty.
+    pub fn first(&self, path: &Path) -> Result<Option<Node>, String> {
+        match self.whole(path)?.documents.first() {
+            Some(document) if document.branching => Err("a template".into()),
+            document => Ok(document.map(|document| document.root.clone())),
+        }
+    }
+
+    fn read(&self, path: &Path) -> Result<Arc<SourceFile>, String> {
+        self.files.read(path).map_err(|why| why.to_string())
+    }
+
+    /// Finds a path that is written from the top of a repository, which may be any folder above `referrer`.
+    pub fn locate(&self, written: &str, referrer: &Path) -> Option<PathBuf> {
+        let tops: Vec<_> = referrer.ancestors().skip(1).take_while(|top| top.starts_with(self.files.root())).collect();
+        let top_down = tops.into_iter().rev().chain([self.files.root()]);
+        let mut candidates = top_down.map(|top| paths::join(top, written.trim_start_matches('/')));
+        candidates.find(|path| self.files.is_folder(path) || self.files.is_file(path))
+    }
+}
