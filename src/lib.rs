@@ -2,3 +2,4 @@ mod model;
 mod discover;
 mod syntax;
 mod render;
+mod extract;

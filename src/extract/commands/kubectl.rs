@@ -1,0 +1,110 @@
+//! `kubectl taint` and `kubectl label`.
+
+use super::arguments::Arguments;
+use crate::extract::inventory::Nodes;
+use crate::extract::{Reader, specs};
+use crate::model::{Change, Taint, names};
+use crate::syntax::shell::Word;
+
+/// The flags whose value may be the next word.
+const WITH_VALUE: [&str; 20] = [
+    "-l",
+    "--selector",
+    "-n",
+    "--namespace",
+    "--context",
+    "--kubeconfig",
+    "--cluster",
+    "--user",
+    "-s",
+    "--server",
+    "-o",
+    "--output",
+    "--as",
+    "--token",
+    "--field-selector",
+    "--field-manager",
+    "--request-timeout",
+    "-f",
+    "--filename",
+    "-v",
+];
+
+fn is_kubectl(word: &Word) -> bool {
+    let name = super::program(word).to_lowercase();
+    name.contains("kubectl") || matches!(name.as_str(), "oc" | "k" | "kc")
+}
+
+/// False if the words are some other command.
+pub fn read(reader: &mut Reader, words: &[Word], guess: Option<&'static str>) -> bool {
+    let Some((_, rest)) = words.split_first().filter(|(name, _)| is_kubectl(name)) else { return false };
+    let arguments = Arguments::new(rest, |flag| usize::from(WITH_VALUE.contains(&flag)));
+    let verb = arguments.operands.iter().position(|word| !names::has_placeholder(&word.text) && word.text != "adm");
+    let Some([verb, resource, operands @ ..]) = verb.and_then(|at| arguments.operands.get(at..)) else { return false };
+    let (kind, named) =
+        resource.text.split_once('/').map_or((&*resource.text, None), |(kind, name)| (kind, Some(name)));
+    let is_taint = verb.text == "taint";
+    // Only nodes can be tainted, so a variable there is a node.
+    let is_nodes =
+        matches!(kind.to_lowercase().as_str(), "node" | "nodes" | "no") || is_taint && names::has_placeholder(kind);
+    if !is_nodes || !is_taint && verb.text != "label" {
+        return false;
+    }
+    let selector = arguments.first(&["-l", "--selector"]);
+    let is_spec = |word: &Word| {
+        word.text.contains(['=', ':']) && !word.text.starts_with("${")
+            || word.text.ends_with('-')
+            || word.text.contains("}=")
+            || word.text.contains("}:")
+    };
+    // Something must follow the names, so the last word is a spec even when it is only a variable or a bare key.
+    let names = operands.iter().position(is_spec).unwrap_or(operands.len().saturating_sub(1));
+    let (names, written) = operands.split_at(names);
+    let mut targets: Vec<_> = names
+        .iter()
+        .map(|name| &*name.text)
+        .chain(named)
+        .map(|name| Nodes::Named(name.trim_start_matches("node/").into()))
+        .collect();
+    if let Some(selector) = selector {
+        targets = vec![Nodes::Selected(specs::label_selector(&selector.text, &selector.span))];
+    } else if arguments.has("--all") {
+        targets = vec![Nodes::All];
+    } else if targets.is_empty() {
+        targets.push(Nodes::Named(format!("${{line{}}}", resource.span.line()).into()));
+    }
+    for word in written.iter().filter(|word| {
+        is_taint || word.text.contains('=') || word.text.ends_with('-') || names::has_placeholder(&word.text)
+    }) {
+        let change = change(reader, word, is_taint);
+        for nodes in targets.iter().filter(|_| !arguments.has("--dry-run")) {
+            reader.edit(nodes.clone(), change.clone(), &word.span).guess = guess;
+        }
+    }
+    true
+}
+
+fn change(reader: &mut Reader, word: &Word, is_taint: bool) -> Change {
+    let flagged = reader.out.defects.len();
+    let typed = word.part(&word.text).span;
+    let change = if is_taint {
+        specs::taint_change(reader, &word.text, &typed)
+    } else {
+        specs::label_change(reader, &word.text, &typed)
+    };
+    // A faulty part that came from a variable is shown at the assignment.
+    for defect in reader.out.defects.iter_mut().skip(flagged) {
+        if let crate::model::Fault::Effect { found, .. } = &defect.fault
+            && defect.span.text() != found
+        {
+            defect.span = word.part(found).span;
+        }
+    }
+    match change {
+        // kubectl refuses the command, so nothing is known of the taint.
+        Change::AddTaint(taint) if reader.out.defects.len() > flagged => {
+            Change::AddTaint(Taint { effect: None, ..taint })
+        }
+        change => change,
+    }
+}

@@ -1,0 +1,93 @@
+//! The commands in a shell script that create, taint or label nodes.
+
+mod arguments;
+mod cloud;
+mod kubectl;
+
+use std::sync::Arc;
+
+use super::pools::flags;
+use super::{Reader, files};
+use crate::model::{Pool, PoolKind, Skipped, SourceFile, Text, paths};
+use crate::syntax::shell::{self, Command, Word};
+use crate::syntax::yaml;
+
+/// A script with none of these words is not parsed.
+const WORDS: [&str; 9] = [
+    "taint",
+    " label ",
+    "node-label",
+    "node-pools",
+    "nodepool",
+    "nodegroup",
+    "clusters create",
+    "k3d cluster",
+    "apiVersion:",
+];
+/// Programs whose arguments are only text.
+const PRINTERS: [&str; 14] =
+    ["echo", "printf", "grep", "egrep", "log", "info", "warn", "error", "die", "usage", "test", "sed", "awk", ":"];
+const CONDITIONAL: &str = "the command runs only on some condition, or with a default that may be overridden";
+
+pub fn script(reader: &mut Reader, file: &Arc<SourceFile>) {
+    if !WORDS.iter().any(|word| file.text.contains(word)) {
+        return;
+    }
+    let script = match shell::parse(file) {
+        Ok(script) => script,
+        Err(why) => return reader.out.skipped.push(Skipped::new(&file.path, why)),
+    };
+    script.commands.iter().for_each(|one| command(reader, one));
+    for body in script.heredocs {
+        if yaml::top_level_field(body.text(), "kind").is_some() {
+            files::documents(reader.context, &yaml::parse_embedded(body.text(), &body), &reader.origin, reader.out);
+        }
+    }
+    for error in script.errors.iter().filter(|error| error.text().contains("taint")) {
+        reader
+            .out
+            .skipped
+            .push(Skipped::new(&file.path, format!("line {}: shell syntax that could not be read", error.line())));
+    }
+}
+
+fn program(word: &Word) -> &str {
+    word.text.rsplit('/').next().unwrap_or_default()
+}
+
+fn command(reader: &mut Reader, command: &Command) {
+    let name = command.words.iter().find(|word| !word.text.contains('=')).map_or("", program);
+    let only_prints = PRINTERS.contains(&name) || name.starts_with("log_");
+    let resplit: Vec<_>;
+    let words = if matches!(name, "ssh" | "eval")
+        || command.words.iter().any(|word| word.text == "-c") && name.ends_with("sh")
+    {
+        resplit = command.words.iter().flat_map(Word::fields).collect();
+        &resplit
+    } else {
+        &command.words
+    };
+    let guess = command.conditional.then_some(CONDITIONAL);
+    // Starting anywhere steps over `sudo`, `xargs`, `microk8s` and a script's own wrappers.
+    let is_read = !only_prints
+        && (0..words.len().min(16)).any(|start| {
+            words
+                .get(start..)
+                .is_some_and(|rest| kubectl::read(reader, rest, guess) || cloud::read(reader, rest, guess))
+        });
+    let writes_file = command.redirected && matches!(name, "echo" | "printf");
+    if !is_read && (!only_prints || writes_file) && words.iter().any(|word| flags::are_in(&word.text)) {
+        kubelet_flags(reader, words, guess);
+    }
+}
+
+fn kubelet_flags(reader: &mut Reader, words: &[Word], guess: Option<&'static str>) {
+    let Some(first) = words.iter().find(|word| flags::are_in(&word.text)) else { return };
+    let mut pool = Pool::new(Text::new(paths::stem(first.span.path()), &first.span), PoolKind::Touched);
+    let line = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
+    let locate = |part: &str| words.iter().find(|word| word.text.contains(part)).unwrap_or(first).part(part).span;
+    flags::read(reader, &mut pool, &line, locate);
+    if !pool.taints.is_empty() || !pool.labels.is_empty() {
+        reader.declare(None, vec![Pool { guess, ..pool }], &first.span);
+    }
+}

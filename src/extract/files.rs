@@ -1,0 +1,115 @@
+//! Reads one listed file on its own.
+
+use std::sync::Arc;
+
+use super::{Context, Inventory, Reader, commands, ignores, pools, signs};
+use crate::discover::{FileKind, Listed, Unread};
+use crate::model::{Defect, Fault, Origin, Pool, Skipped, SourceFile, Span, paths};
+use crate::render::{self, Document};
+use crate::syntax::yaml::{self, Breakage, Broken};
+
+/// Enough of a file to tell what it is.
+const HEAD: u64 = 1 << 16;
+const SHEBANG: u64 = 80;
+
+/// `keep` leaves the trees in the library, for builds to use.
+pub fn file(context: Context, listed: &Listed, keep: bool, out: &mut Inventory) {
+    let (files, path) = (context.library.files, &listed.path);
+    let is_variables = || paths::parts(path).any(|part| part == "group_vars" || part == "host_vars");
+    if listed.kind == FileKind::Unmarked && !listed.named && !is_variables() && !is_script(&files.head(path, SHEBANG)) {
+        return;
+    }
+    let source = match files.read_listed(path) {
+        Ok(source) => source,
+        Err(_) if listed.kind == FileKind::Prose => return,
+        Err(why) => return unread(context, listed, &why, out),
+    };
+    let origin = || Arc::new(Origin::file(path.clone()));
+    if listed.kind != FileKind::Prose {
+        out.ignores.extend(ignores::find(&source));
+    }
+    match listed.kind {
+        FileKind::Prose => signs::in_prose(&source, out),
+        // Terraform is read by module, not by file.
+        FileKind::Terraform => {}
+        FileKind::Shell => commands::script(&mut Reader::new(context, &origin(), out), &source),
+        FileKind::Unmarked if is_script(&source.text) => {
+            commands::script(&mut Reader::new(context, &origin(), out), &source)
+        }
+        _ if listed.named && pools::describe::recognises(&source.text) => {
+            pools::describe::read(&mut Reader::new(context, &origin(), out), &source);
+        }
+        _ => manifests(context, &source, keep, out),
+    }
+}
+
+fn is_script(text: &str) -> bool {
+    let interpreter = text.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default();
+    interpreter.split(['/', ' ']).any(|word| matches!(word, "sh" | "bash" | "zsh" | "dash" | "ksh"))
+}
+
+fn manifests(context: Context, source: &Arc<SourceFile>, keep: bool, out: &mut Inventory) {
+    let parsed = context.library.parse(source, keep);
+    // Pipelines and playbooks hold commands; Kubernetes objects have no use for the search.
+    if yaml::top_level_field(&source.text, "apiVersion").is_none() {
+        signs::in_prose(source, out);
+    }
+    if !parsed.documents.is_empty() || !parsed.broken.is_empty() {
+        documents(context, &parsed, &Arc::new(Origin::file(source.path.clone())), out);
+    }
+}
+
+/// Reads documents from a file, a heredoc or a Terraform string.
+pub(super) fn documents(context: Context, parsed: &yaml::Parsed, origin: &Arc<Origin>, out: &mut Inventory) {
+    for whole in &parsed.documents {
+        for root in render::objects_in(&whole.root) {
+            let document = Document { root, ..Document::parsed(whole, origin) };
+            super::document(context, &document, out);
+            if render::is_deployer(&document.root) {
+                out.deployers.push(document);
+            }
+        }
+    }
+    for broken in &parsed.broken {
+        note_broken(broken, out);
+        if pools::may_be_in(broken.document.text()) {
+            let why = format!("{} could not be read", broken.at);
+            Reader::new(context, origin, out).declare(None, vec![Pool::unknown(why, &broken.at)], &broken.at);
+        }
+    }
+}
+
+fn note_broken(broken: &Broken, out: &mut Inventory) {
+    let text = broken.document.text();
+    let has = |key: &str| {
+        text.lines().any(|line| {
+            line.trim_start_matches([' ', '\t', '{', '"'])
+                .strip_prefix(key)
+                .is_some_and(|rest| rest.starts_with([':', '"']))
+        })
+    };
+    let is_object = has("apiVersion")
+        && has("kind")
+        && (yaml::top_level_field(text, "kind").is_some() || text.trim_start().starts_with('{'));
+    // In a script or in Terraform, the text is still to be filled in.
+    let is_final =
+        !matches!(FileKind::of(broken.at.path()), Some(FileKind::Shell | FileKind::Terraform | FileKind::Prose));
+    match &broken.breakage {
+        Breakage::Syntax(problem) if is_object && is_final => {
+            out.defects.push(Defect::new(Fault::Syntax { problem: problem.clone() }, broken.at.clone()));
+        }
+        _ => out.skipped.push(Skipped::new(broken.at.path(), broken.reason())),
+    }
+}
+
+/// A file that cannot be read may hold pools, so verdicts near it are unknown if its start or its name suggests so.
+fn unread(context: Context, listed: &Listed, why: &Unread, out: &mut Inventory) {
+    out.skipped.push(Skipped::new(&listed.path, why.to_string()));
+    let name = paths::stem(&listed.path).to_ascii_lowercase();
+    let head = context.library.files.head(&listed.path, HEAD).replace('\0', "");
+    if pools::may_be_in(&head) || ["node", "pool", "cluster"].iter().any(|word| name.contains(word)) {
+        let span = Span::whole(&SourceFile::named(&listed.path.to_string_lossy(), ""));
+        let pool = Pool::unknown(format!("{} could not be read", paths::display(&listed.path)), &span);
+        Reader::new(context, &Arc::new(Origin::file(listed.path.clone())), out).declare(None, vec![pool], &span);
+    }
+}

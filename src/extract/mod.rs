@@ -1,0 +1,69 @@
+//! Reads trees into workloads, pools and policies, noting what is misspelt on the way, and groups pools into clusters.
+
+pub mod clusters;
+mod commands;
+mod files;
+mod ignores;
+mod inventory;
+mod patches;
+mod pod;
+mod policies;
+mod pools;
+mod reader;
+mod signs;
+pub mod specs;
+pub mod terraform;
+mod values;
+mod workloads;
+
+pub use files::file;
+pub use ignores::InlineIgnore;
+pub use inventory::Inventory;
+pub use pod::tolerations;
+pub use pools::{cluster_api, configured_pool};
+pub use reader::Reader;
+pub use workloads::CustomResource;
+
+use crate::render::{self, Document, Library, Shape};
+use crate::syntax::yaml::Relevance;
+
+/// What the configuration changes about reading.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub custom_resources: Vec<CustomResource>,
+    /// The cluster has the feature gate for `Gt` and `Lt` in tolerations.
+    pub numeric_tolerations: bool,
+}
+
+impl Options {
+    /// The search that lets through every kind which some reader wants.
+    pub fn relevance(&self) -> Relevance {
+        let built_in = render::DEPLOYER_KINDS.into_iter().chain(policies::KINDS).map(String::from);
+        Relevance::new(built_in.chain(workloads::kinds(self)).chain(pools::kinds()))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub library: &'a Library<'a>,
+    pub options: &'a Options,
+}
+
+/// Reads one object, or one set of Helm values.
+pub fn document(context: Context, document: &Document, out: &mut Inventory) {
+    let root = &document.root;
+    let mut reader = Reader::for_document(context, document, out);
+    signs::in_object(&mut reader, document);
+    if let Shape::Values(object, at) = &document.shape {
+        return values::read(&mut reader, document, Some((object, at)));
+    }
+    patches::check(&mut reader, document);
+    let is_known = workloads::read(&mut reader, document)
+        || pools::read(&mut reader, document)
+        || policies::read(&mut reader, root);
+    match render::group_and_kind(root) {
+        _ if is_known => {}
+        Some((group, _)) => values::read_unknown_kind(&mut reader, root, group),
+        None => values::read_loose(&mut reader, document),
+    }
+}

@@ -1,0 +1,97 @@
+//! The scheduling fields of a pod spec, validated as the API server does.
+
+mod crowding;
+mod selectors;
+mod surroundings;
+mod tolerations;
+
+pub use selectors::{node_selector, requirement};
+pub use surroundings::{check_surroundings, check_template, flag_if_misplaced};
+pub use tolerations::{TOLERATION_FIELDS, toleration, tolerations};
+
+use super::Reader;
+use crate::model::{Requirement, Text, Toleration, Workload, names};
+use crate::render::SCHEDULING_FIELDS;
+use crate::syntax::{Entry, Node};
+
+/// Reads `tolerations`, `nodeSelector` and `affinity` from any map that has them.
+pub fn read_scheduling(reader: &mut Reader, spec: &Node, workload: &mut Workload) {
+    reader.check_duplicates(spec, |entry| surroundings::POD_FIELDS.contains(&entry.key.as_str()));
+    let pod = &mut workload.pod;
+    if let Some(list) = spec.get("tolerations") {
+        pod.tolerations = tolerations(reader, list);
+    }
+    if let Some(map) = spec.get("nodeSelector") {
+        pod.selector.always = node_selector(reader, map);
+    }
+    if spec.is_partial() || spec.entries().iter().any(|entry| names::has_placeholder(&entry.key)) {
+        pod.tolerations.push(Toleration::unknown(&spec.span));
+        pod.selector.always.push(Requirement::unknown(&spec.span));
+    }
+    if let Some(affinity) = spec.get("affinity") {
+        selectors::affinity(reader, affinity, workload);
+    }
+    extended_resources(spec, &mut workload.pod.extended_resources);
+    let neighbour = || {
+        spec.entries().iter().find(|entry| SCHEDULING_FIELDS.contains(&entry.key.as_str()) || entry.key == "containers")
+    };
+    workload.toleration_slot = match spec.entry("tolerations") {
+        Some(list) => (list.value.span.text() == "[]").then(|| list.value.span.clone()),
+        None => neighbour().map(|entry| entry.key_span.clone()),
+    };
+}
+
+pub fn read_spec(reader: &mut Reader, spec: &Node, workload: &mut Workload) {
+    surroundings::check_spec(reader, spec);
+    read_scheduling(reader, spec, workload);
+    let mut named = |field| spec.get(field).map(|node| reader.string(field, node)).filter(|name| !name.is_empty());
+    workload.pod.node_name = named("nodeName");
+    workload.pod.runtime_class = named("runtimeClassName");
+    if let Some(scheduler) =
+        named("schedulerName").filter(|name| !name.is("default-scheduler") && workload.pod.node_name.is_none())
+    {
+        workload.unknown = Some(format!("it is placed by the scheduler `{scheduler}`"));
+    }
+    workload.pod.host_network = spec.is_true_at("hostNetwork");
+    workload.one_per_node = crowding::one_per_node(spec, workload);
+    // Spark and others also take a whole pod template, which the table does not lead to.
+    if let Some(template) = spec.at("template.spec").filter(|_| spec.get("containers").is_none()) {
+        let own = std::mem::take(&mut workload.pod.tolerations);
+        read_scheduling(reader, template, workload);
+        workload.pod.tolerations.extend(own);
+    }
+}
+
+/// CloudNativePG and Rook keep `nodeAffinity` beside `tolerations`. This moves it to where a pod has it.
+pub fn with_affinity_gathered(spec: &Node) -> Node {
+    let mut spec = spec.clone();
+    let is_pod_spec = spec.get("containers").is_some();
+    let moved = spec.map_mut().filter(|_| !is_pod_spec).and_then(|map| {
+        ["podAffinity", "podAntiAffinity"].into_iter().for_each(|field| drop(map.remove(field)));
+        map.remove("nodeAffinity")
+    });
+    if let Some(affinity) = moved {
+        spec.set_at("affinity.nodeAffinity", affinity);
+    }
+    spec
+}
+
+fn is_extended(resource: &Entry) -> bool {
+    names::has_placeholder(&resource.key)
+        || resource.key.split_once('/').is_some_and(|(domain, _)| !domain.ends_with("kubernetes.io"))
+}
+
+fn extended_resources(spec: &Node, found: &mut Vec<Text>) {
+    let containers =
+        ["containers", "initContainers", "container", "script"].into_iter().filter_map(|field| spec.get(field));
+    for holder in containers.flat_map(Node::one_or_many).chain([spec]) {
+        for amounts in ["resources.limits", "resources.requests"].into_iter().filter_map(|path| holder.at(path)) {
+            found.extend(amounts.entries().iter().filter(|resource| is_extended(resource)).map(Entry::key_text));
+            found.extend(amounts.is_partial().then(|| Text::unknown(&amounts.span)));
+        }
+    }
+    // Spark names its GPU resource, and KubeVirt each device.
+    let devices = spec.items_at("domain.devices.gpus").iter().filter_map(|device| device.get("deviceName"));
+    found.extend(spec.at("gpu.name").into_iter().chain(devices).map(Node::text));
+    found.dedup();
+}

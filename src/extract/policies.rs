@@ -1,0 +1,148 @@
+//! What else gives pods tolerations or selectors: RuntimeClass, namespace annotations, Kyverno, Gatekeeper and Kueue.
+
+use super::reader::Strictness;
+use super::workloads::KUEUE_LABEL;
+use super::{Reader, pod};
+use crate::model::{Injection, InjectionKind, Requirement, RuntimeClass, Scope, Span, Text, Toleration};
+use crate::render::{group_and_kind, kustomize};
+use crate::syntax::{Node, yaml};
+
+pub const KINDS: [&str; 4] = ["RuntimeClass", "Namespace", "ResourceFlavor", "Scheduler"];
+
+/// False if the document is no policy.
+pub fn read(reader: &mut Reader, root: &Node) -> bool {
+    match group_and_kind(root).unwrap_or_default() {
+        ("node.k8s.io", "RuntimeClass") => runtime_class(reader, root),
+        ("", "Namespace") => namespace(reader, root),
+        ("kueue.x-k8s.io", "ResourceFlavor") => flavor(reader, root),
+        ("kyverno.io", "ClusterPolicy" | "Policy") => {
+            root.items_at("spec.rules").iter().for_each(|rule| kyverno(reader, root, rule))
+        }
+        ("mutations.gatekeeper.sh", "Assign" | "ModifySet") => gatekeeper(reader, root),
+        ("policies.kyverno.io" | "admissionregistration.k8s.io", kind) if kind.contains("Mutating") => {
+            if let Some(mutations) = root.at("spec.mutations") {
+                mutation(reader, "a mutating policy", mutations, &mutations.to_json("").to_string(), Scope::default());
+            }
+        }
+        _ => return false,
+    }
+    true
+}
+
+fn injection(kind: InjectionKind, scope: Scope, span: &Span) -> Injection {
+    Injection {
+        kind,
+        scope,
+        tolerations: Vec::new(),
+        node_selector: Vec::new(),
+        rewrites_selector: false,
+        span: span.clone(),
+    }
+}
+
+fn runtime_class(reader: &mut Reader, root: &Node) {
+    let Some(name) = root.known_at("metadata.name") else { return };
+    let mut class =
+        RuntimeClass { name: name.into(), tolerations: Vec::new(), node_selector: Vec::new(), span: root.span.clone() };
+    if let Some(scheduling) = root.get("scheduling") {
+        reader.check_fields(scheduling, "`scheduling`", &["nodeSelector", "tolerations"]);
+        class.tolerations = scheduling.at("tolerations").map(|list| pod::tolerations(reader, list)).unwrap_or_default();
+        class.node_selector =
+            scheduling.at("nodeSelector").map(|map| pod::node_selector(reader, map)).unwrap_or_default();
+    }
+    reader.out.deployed.runtime_classes.extend(reader.unsure.is_none().then_some(class));
+}
+
+fn namespace(reader: &mut Reader, root: &Node) {
+    let Some((name, annotations)) = root.at("metadata.name").zip(root.at("metadata.annotations")) else { return };
+    let scope = Scope { namespaces: vec![name.text()], ..Scope::default() };
+    if let Some(written) = annotations.get("scheduler.alpha.kubernetes.io/defaultTolerations") {
+        let tolerations = match yaml::parse_string(written).into_roots().next() {
+            Some(list) => pod::tolerations(reader, &list),
+            None => vec![Toleration::unknown(&written.span)],
+        };
+        let empty = injection(InjectionKind::NamespaceAnnotation, scope.clone(), &written.span);
+        reader.out.deployed.injections.push(Injection { tolerations, ..empty });
+    }
+    // OpenShift's plugin stands aside for the upstream annotation.
+    let upstream = annotations
+        .get("scheduler.alpha.kubernetes.io/node-selector")
+        .map(|text| (InjectionKind::NamespaceAnnotation, text));
+    let openshift =
+        || annotations.get("openshift.io/node-selector").map(|text| (InjectionKind::OpenShiftProject, text));
+    if let Some((kind, written)) = upstream.or_else(openshift) {
+        let node_selector = super::specs::label_selector(written.as_str().unwrap_or_default(), &written.span);
+        reader.out.deployed.injections.push(Injection { node_selector, ..injection(kind, scope, &written.span) });
+    }
+}
+
+fn flavor(reader: &mut Reader, root: &Node) {
+    let Some(list) = root.at("spec.tolerations") else { return };
+    let queued = (Text::new(KUEUE_LABEL, &list.span), Text::new("*", &list.span));
+    let empty = injection(InjectionKind::KueueFlavor, Scope { labels: vec![queued], ..Scope::default() }, &list.span);
+    let tolerations = pod::tolerations(reader, list);
+    reader.out.deployed.injections.push(Injection { tolerations, ..empty });
+}
+
+fn texts(list: Option<&Node>) -> Vec<Text> {
+    list.map_or(&[][..], Node::one_or_many).iter().map(Node::text).collect()
+}
+
+fn kyverno(reader: &mut Reader, policy: &Node, rule: &Node) {
+    let Some(mutate) = rule.get("mutate") else { return };
+    let filters = |side: &str| {
+        ["resources", "any[].resources", "all[].resources"].map(|path| rule.select(&format!("{side}.{path}"))).concat()
+    };
+    let mut scope = Scope::default();
+    // One filter with no namespaces takes them all in.
+    if filters("match").iter().all(|(_, filter)| filter.get("namespaces").is_some()) {
+        scope.namespaces = filters("match").iter().flat_map(|(_, filter)| texts(filter.get("namespaces"))).collect();
+    }
+    if let Some(own) = policy.at("metadata.namespace").filter(|_| policy.str_at("kind") == Some("Policy")) {
+        scope.namespaces = vec![own.text()];
+    }
+    let excluded =
+        filters("exclude").into_iter().filter(|(path, filter)| filter.entries().len() == 1 && !path.contains("all["));
+    scope.excluded_namespaces = excluded.flat_map(|(_, filter)| texts(filter.get("namespaces"))).collect();
+    let json_patch = mutate.get("patchesJson6902").and_then(|text| yaml::parse_string(text).into_roots().next());
+    let written = json_patch.map_or_else(|| mutate.clone(), |patch| kustomize::sketch(&patch));
+    mutation(reader, "a Kyverno policy", &written, &mutate.to_json("").to_string(), scope);
+}
+
+fn gatekeeper(reader: &mut Reader, root: &Node) {
+    let Some(location) = root.at("spec.location") else { return };
+    let scope = Scope {
+        namespaces: texts(root.at("spec.match.namespaces")),
+        excluded_namespaces: texts(root.at("spec.match.excludedNamespaces")),
+        labels: Vec::new(),
+    };
+    let (path, mut written) = (location.as_str().unwrap_or_default(), Node::map(Vec::new(), &location.span));
+    if let Some(value) = root.at("spec.parameters.assign.value").or_else(|| root.at("spec.parameters.values.fromList"))
+    {
+        written.set_at(path.rsplit('.').next().unwrap_or_default(), value.clone());
+    }
+    mutation(reader, "a Gatekeeper mutation", &written, path, scope);
+}
+
+/// `written` holds the fields that are set, as far as they can be read, and `text` shows which are touched at all.
+fn mutation(reader: &mut Reader, by: &'static str, written: &Node, text: &str, scope: Scope) {
+    reader.strictness = Strictness::Loose;
+    let mut mutation = injection(InjectionKind::Mutation(by), scope, &written.span);
+    collect_tolerations(reader, written, &mut mutation.tolerations);
+    if mutation.tolerations.is_empty() && text.contains("tolerations") {
+        mutation.tolerations.push(Toleration::unknown(&written.span));
+    }
+    mutation.rewrites_selector = text.contains("nodeSelector") || text.contains("nodeAffinity");
+    mutation.node_selector.extend(mutation.rewrites_selector.then(|| Requirement::unknown(&written.span)));
+    if mutation.rewrites_selector || !mutation.tolerations.is_empty() {
+        reader.out.deployed.injections.push(mutation);
+    }
+}
+
+/// Kyverno writes `+(tolerations)` to add a list only where there is none.
+fn collect_tolerations(reader: &mut Reader, node: &Node, found: &mut Vec<Toleration>) {
+    for entry in node.entries().iter().filter(|entry| entry.key.contains("tolerations")) {
+        found.extend(pod::tolerations(reader, &entry.value));
+    }
+    node.children().for_each(|child| collect_tolerations(reader, child, found));
+}

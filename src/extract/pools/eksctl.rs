@@ -1,0 +1,87 @@
+//! eksctl's ClusterConfig.
+
+use super::platform::{self, Traits};
+use super::{eks, fields, flags};
+use crate::extract::Reader;
+use crate::extract::inventory::Hint;
+use crate::model::{Platform, Pool, PoolKind, Spelling, Values, paths};
+use crate::syntax::Node;
+
+pub fn read(reader: &mut Reader, root: &Node) {
+    let mut pools = Vec::new();
+    for (field, managed) in [("nodeGroups", false), ("managedNodeGroups", true)] {
+        pools.extend(root.items_at(field).iter().map(|node| group(reader, root, node, managed)));
+        let unresolved = root.at(field).filter(|list| list.is_partial());
+        pools.extend(unresolved.map(|list| Pool::unknown(format!("`{field}` did not resolve"), &list.span)));
+    }
+    for profile in root.items_at("fargateProfiles") {
+        pools.push(eks::fargate(
+            fields::named(profile, "name", PoolKind::Group, "fargate").name,
+            profile.lookup("selectors"),
+        ));
+    }
+    if let Some(enabled) = root.at("autoModeConfig.enabled").filter(|enabled| enabled.as_bool() != Some(false)) {
+        pools.extend(eks::auto_mode(root.lookup("autoModeConfig.nodePools"), &enabled.span));
+    }
+    if let Some(karpenter) = root.entry("karpenter") {
+        reader.sign(Hint::Karpenter, &karpenter.key_span);
+    }
+    let span = root.at("metadata.name").map_or(&root.span, |name| &name.span);
+    let only_adds = only_adds_groups(root, &pools);
+    let declaration = reader.declare(root.str_at("metadata.name"), pools, span);
+    declaration.platform = Platform::Eks;
+    declaration.founds = (!only_adds).then_some("eksctl");
+}
+
+/// Whether the file is meant for `eksctl create nodegroup`, on a cluster that was made some other way.
+fn only_adds_groups(root: &Node, pools: &[Pool]) -> bool {
+    let describes_cluster = root.at("metadata.version").is_some()
+        || ["iam", "addons", "cloudWatch", "autoModeConfig", "secretsEncryption"]
+            .iter()
+            .any(|field| root.get(field).is_some());
+    let file = paths::stem(root.span.path()).to_lowercase();
+    let is_named_for_groups = ["group", "pool", "fargate"].iter().any(|word| file.contains(word))
+        || file.split(['-', '_', '.']).any(|word| matches!(word, "ng" | "mng"));
+    // A cluster with no untainted group could not even run its DNS.
+    let lacks_plain_group = pools.iter().all(|pool| !pool.has_nodes() || pool.repelling_taints().next().is_some())
+        && !file.contains("cluster");
+    let is_filled_in = root.at("metadata.name").is_some_and(Node::is_unknown) && !file.contains("cluster");
+    pools.is_empty()
+        || is_named_for_groups
+        || !describes_cluster && (lacks_plain_group || is_filled_in || root.at("vpc.securityGroup").is_some())
+}
+
+fn group(reader: &mut Reader, root: &Node, node: &Node, managed: bool) -> Pool {
+    let mut pool = fields::named(node, "name", PoolKind::Group, "(unnamed)");
+    reader.check_near_misses(node, "a node group", &["taints", "labels"]);
+    reader.check_duplicates(node, |entry| entry.key == "taints" || entry.key == "labels");
+    match node.lookup("taints") {
+        Some(map) if map.is_map() && !managed => fields::keyed(reader, &mut pool, Some(map)),
+        list => fields::objects(reader, &mut pool, list, Spelling::Kubernetes),
+    }
+    fields::labels(reader, &mut pool, node.lookup("labels"));
+    node.at("overrideBootstrapCommand").into_iter().for_each(|script| flags::in_bootstrap(reader, &mut pool, script));
+    if node.get("launchTemplate").is_some() {
+        pool.guess = Some("its launch template is out of sight, and may add labels");
+    }
+    pool.max_nodes = fields::count(node, ["maxSize", "desiredCapacity"]);
+    pool.imply_label("alpha.eksctl.io/nodegroup-name", Values::of(&pool.name));
+    root.at("metadata.name")
+        .into_iter()
+        .for_each(|name| pool.imply_label("alpha.eksctl.io/cluster-name", Values::of(&name.text())));
+    if !managed {
+        pool.imply_label("node-lifecycle", Values::Unknown);
+    }
+    let types = ["instanceTypes", "instancesDistribution.instanceTypes", "instanceType"]
+        .into_iter()
+        .find_map(|path| node.lookup(path));
+    let traits = Traits {
+        instance_types: types.filter(|types| types.as_str() != Some("mixed")),
+        spot: node.lookup("spot"),
+        image: node.lookup("amiFamily"),
+        ..Traits::default()
+    };
+    // Only a managed group gets the labels of the service.
+    platform::apply(&mut pool, if managed { Platform::Eks } else { Platform::Other }, &traits);
+    Pool { platform: Platform::Eks, ..pool }
+}

@@ -1,0 +1,105 @@
+//! k3s and RKE2 configuration, also where an Ansible variable nests it, and k3d.
+
+use std::path::{Path, PathBuf};
+
+use super::{fields, flags};
+use crate::extract::Reader;
+use crate::model::{Pool, PoolKind, Text, Values, keys, paths};
+use crate::syntax::{Entry, Node};
+
+fn is_setting(entry: &Entry) -> bool {
+    matches!(entry.key.trim_end_matches('+'), "node-taint" | "node-label")
+}
+
+pub fn is_config(node: &Node) -> bool {
+    node.entries().iter().any(is_setting)
+}
+
+/// `config.yaml` and its drop-ins, in the order in which they are loaded.
+fn layers(reader: &Reader, path: &Path) -> Vec<(PathBuf, Node)> {
+    let (library, folder) = (reader.context.library, paths::folder(path));
+    let main = match paths::file_name(folder) {
+        "config.yaml.d" => folder.with_file_name("config.yaml"),
+        _ if paths::file_name(path) == "config.yaml" => path.to_owned(),
+        _ => return Vec::new(),
+    };
+    let drop_ins = library.files.files_in(&main.with_file_name("config.yaml.d"));
+    let loaded =
+        std::iter::once(main).chain(drop_ins).filter_map(|path| Some((path.clone(), library.first(&path).ok()??)));
+    loaded.filter(|(_, layer)| is_config(layer)).collect()
+}
+
+/// `is_top` tells a configuration file from settings nested in something else.
+pub fn config(reader: &mut Reader, node: &Node, is_top: bool, name: &str) {
+    let layers = if is_top { layers(reader, node.span.path()) } else { Vec::new() };
+    // The first layer speaks for them all.
+    if layers.first().is_some_and(|(path, _)| path != node.span.path()) {
+        return;
+    }
+    let settings = node.entries().iter().chain(layers.iter().skip(1).flat_map(|(_, layer)| layer.entries()));
+    let mut pool = fields::named(node, "node-name", PoolKind::Touched, name);
+    for entry in settings.filter(|entry| is_setting(entry)) {
+        let appends = entry.key.ends_with('+');
+        if entry.key.starts_with("node-taint") {
+            pool.taints.retain(|_| appends);
+            for item in entry.value.one_or_many() {
+                flags::taints(reader, &mut pool, item.as_str().unwrap_or("${unknown}"), &item.span);
+            }
+        } else {
+            pool.labels.retain(|_, _| appends);
+            fields::label_strings(reader, &mut pool, Some(entry.value.clone()));
+        }
+    }
+    let span = pool.span.clone();
+    reader.declare(None, vec![pool], &span);
+}
+
+/// Whether a filter such as `agent:0,2`, `server:*` or `agents:1-3` takes in a node.
+pub fn filter_selects(filter: &str, role: &str, index: u32) -> bool {
+    let (group, rest) = filter.split_once(':').unwrap_or((filter, "*"));
+    let takes = |part: &str| match part.split_once('-') {
+        Some((from, to)) => (from.parse().unwrap_or(0)..=to.parse().unwrap_or(u32::MAX)).contains(&index),
+        None => part == "*" || part.parse() == Ok(index),
+    };
+    (group == "all" || group.trim_end_matches('s') == role)
+        && rest.split(':').next().unwrap_or(rest).split(',').any(takes)
+}
+
+/// The nodes of a k3d cluster, each with its role and index.
+pub fn k3d_nodes(cluster: &Text, servers: u32, agents: u32) -> Vec<(&'static str, u32, Pool)> {
+    let nodes = [("server", servers), ("agent", agents)]
+        .into_iter()
+        .flat_map(|(role, count)| (0..count.min(100)).map(move |index| (role, index)));
+    let node = |(role, index)| {
+        let mut pool = Pool::new(Text::new(&format!("k3d-{cluster}-{role}-{index}"), &cluster.span), PoolKind::Machine);
+        for key in [keys::CONTROL_PLANE, keys::MASTER].into_iter().filter(|_| role == "server") {
+            pool.imply_label(key, Values::one("true"));
+        }
+        (role, index, pool)
+    };
+    nodes.map(node).collect()
+}
+
+pub fn k3d(reader: &mut Reader, root: &Node) {
+    let cluster = fields::named(root, "metadata.name", PoolKind::Group, "k3s-default").name;
+    let count = |field, default| fields::count(root, [field]).unwrap_or(default);
+    let mut pools = Vec::new();
+    for (role, index, mut pool) in k3d_nodes(&cluster, count("servers", 1), count("agents", 0)) {
+        let applies = |item: &&Node| {
+            item.items_at("nodeFilters")
+                .iter()
+                .filter_map(Node::as_str)
+                .any(|filter| filter_selects(filter, role, index))
+        };
+        for argument in root.items_at("options.k3s.extraArgs").iter().filter(applies).filter_map(|item| item.get("arg"))
+        {
+            flags::in_bootstrap(reader, &mut pool, argument);
+        }
+        for item in root.items_at("options.k3s.nodeLabels").iter().filter(applies) {
+            fields::label_strings(reader, &mut pool, item.lookup("label"));
+        }
+        pools.push(pool);
+    }
+    let declaration = reader.declare(cluster.get(), pools, &cluster.span);
+    (declaration.founds, declaration.local) = (Some("k3d"), true);
+}

@@ -1,0 +1,92 @@
+//! Readers for the places where YAML and JSON declare node pools.
+
+pub mod cluster_api;
+pub mod describe;
+pub mod eks;
+mod eksctl;
+pub mod fields;
+pub mod flags;
+pub mod k3s;
+mod karpenter;
+mod kops;
+mod kubeadm;
+pub mod node;
+pub mod platform;
+mod self_managed;
+pub mod table;
+mod talos;
+
+use super::Reader;
+use super::reader::Strictness;
+use crate::model::{Platform, Pool, PoolKind, Spelling};
+use crate::render::{Document, group_and_kind};
+use crate::syntax::Node;
+
+type Read = fn(&mut Reader, &Node);
+
+/// The API group and kind, whether the API server validates it, and its reader.
+const READERS: &[(&str, &str, Strictness, Read)] = &[
+    ("", "Node", Strictness::ApiServer, node::read),
+    ("karpenter.sh", "NodePool", Strictness::ApiServer, karpenter::node_pool),
+    ("karpenter.sh", "Provisioner", Strictness::ApiServer, karpenter::provisioner),
+    ("eksctl.io", "ClusterConfig", Strictness::Tool, eksctl::read),
+    ("kops.k8s.io", "InstanceGroup", Strictness::Tool, kops::instance_group),
+    ("kops.k8s.io", "Cluster", Strictness::Tool, kops::cluster),
+    ("kubeadm.k8s.io", "InitConfiguration", Strictness::Tool, kubeadm::read),
+    ("kubeadm.k8s.io", "JoinConfiguration", Strictness::Tool, kubeadm::read),
+    ("kubelet.config.k8s.io", "KubeletConfiguration", Strictness::Tool, kubeadm::kubelet),
+    ("kind.x-k8s.io", "Cluster", Strictness::Tool, kubeadm::kind),
+    ("k3d.io", "Simple", Strictness::Tool, k3s::k3d),
+    ("k0sctl.k0sproject.io", "Cluster", Strictness::Tool, self_managed::k0s),
+    ("", "KubeNodeConfig", Strictness::Tool, talos::machine),
+];
+
+pub fn kinds() -> impl Iterator<Item = String> {
+    let coded = READERS.iter().map(|(_, kind, ..)| *kind).chain(cluster_api::KINDS);
+    coded.chain(table::kinds()).map(String::from)
+}
+
+/// Whether text that could not be parsed looks as if it declared pools.
+pub fn may_be_in(text: &str) -> bool {
+    let declared = text.lines().filter_map(|line| line.trim_start_matches([' ', '\t', '-', '"']).strip_prefix("kind"));
+    let mut kinds = declared.map(|rest| rest.trim_matches([' ', ':', '"', '\'', ',', '\r']));
+    kinds.any(|kind| {
+        matches!(kind, "Node" | "NodeList" | "NodePool" | "Provisioner" | "ClusterConfig" | "InstanceGroup")
+    }) || text.contains("nodeTaints")
+}
+
+/// False if the document declares no pools.
+pub fn read(reader: &mut Reader, document: &Document) -> bool {
+    let root = &document.root;
+    let Some((group, kind)) = group_and_kind(root) else {
+        reader.strictness = Strictness::Tool;
+        return table::cloudformation(reader, root) || talos::read(reader, root) || self_managed::read(reader, root);
+    };
+    if let Some((.., strictness, read)) = READERS.iter().find(|row| (row.0, row.1) == (group, kind)) {
+        reader.strictness = *strictness;
+        read(reader, root);
+        return true;
+    }
+    if group.ends_with("cluster.x-k8s.io") && cluster_api::KINDS.contains(&kind) {
+        reader.out.deployed.machine_parts.push(document.clone());
+        return true;
+    }
+    table::object(reader, root, &format!("{group}/{kind}"))
+}
+
+/// A pool that is listed in the configuration.
+pub fn configured_pool(reader: &mut Reader, node: &Node, platform: Option<Platform>) -> Pool {
+    let mut pool = fields::named(node, "name", PoolKind::Group, "pool");
+    fields::labels(reader, &mut pool, node.lookup("labels"));
+    for taint in node.items_at("taints") {
+        let taint = if taint.is_map() {
+            fields::object(reader, taint, Spelling::Kubernetes)
+        } else {
+            fields::string(reader, taint)
+        };
+        fields::add(reader, &mut pool, taint);
+    }
+    pool.max_nodes = fields::count(node, ["max-nodes"]);
+    platform::apply(&mut pool, platform.unwrap_or_default(), &platform::Traits::default());
+    pool
+}

@@ -1,0 +1,108 @@
+//! Kubespray, RKE1 and k0s, and the search for settings that Ansible variables nest.
+
+use super::{fields, flags, k3s, platform};
+use crate::extract::Reader;
+use crate::model::{Effect, Pool, PoolKind, Spelling, Taint, Text, Values, paths};
+use crate::render::helm;
+use crate::syntax::Node;
+
+/// False if the document, which has no `kind`, declares no pools.
+pub fn read(reader: &mut Reader, root: &Node) -> bool {
+    if root
+        .items_at("nodes")
+        .iter()
+        .any(|node| node.get("address").is_some() && node.get("role").is_some_and(Node::is_list))
+    {
+        rke1(reader, root);
+        return true;
+    }
+    let path = root.span.path();
+    // Ansible also takes a folder for each group or host.
+    let owner = paths::parts(path)
+        .skip_while(|part| !part.ends_with("_vars"))
+        .nth(1)
+        .filter(|owner| *owner != paths::file_name(path));
+    let declared = reader.out.deployed.declarations.len();
+    // A chart's `node_labels` or `node-label` is a setting of its own.
+    search(reader, root, owner.unwrap_or(paths::stem(path)), true, !helm::is_values_file(path));
+    reader.out.deployed.declarations.len() > declared
+}
+
+fn search(reader: &mut Reader, node: &Node, owner: &str, is_top: bool, takes_labels: bool) {
+    let has_taints = node.entries().iter().any(|entry| entry.key.starts_with("node-taint"));
+    if k3s::is_config(node) && (has_taints || takes_labels) {
+        k3s::config(reader, node, is_top, owner);
+    }
+    kubespray(reader, node, owner, takes_labels);
+    node.items().iter().for_each(|item| search(reader, item, owner, false, takes_labels));
+    node.entries().iter().for_each(|entry| {
+        search(reader, &entry.value, if entry.key == "vars" { owner } else { &entry.key }, false, takes_labels)
+    });
+}
+
+/// Kubespray passes over taints that are not a list, and labels that are not a map.
+fn kubespray(reader: &mut Reader, node: &Node, owner: &str, takes_labels: bool) {
+    let is_specs = |list: &Node| list.is_list() && list.items().iter().all(|item| item.as_str().is_some());
+    let taints = node.entry("node_taints").filter(|entry| is_specs(&entry.value) && !entry.value.is_empty());
+    let is_pairs = |map: &Node| map.is_map() && !map.is_empty() && map.children().all(|value| value.scalar().is_some());
+    let labels = node.entry("node_labels").filter(|entry| is_pairs(&entry.value) && (takes_labels || taints.is_some()));
+    if let Some(first) = taints.or(labels) {
+        // A host may be in several groups, so each one's variables only touch it.
+        let mut pool = Pool::new(Text::new(owner, &first.key_span), PoolKind::Touched);
+        fields::strings(reader, &mut pool, taints.map(|entry| entry.value.clone()));
+        fields::labels(reader, &mut pool, labels.map(|entry| entry.value.clone()));
+        reader.declare(None, vec![pool], &first.key_span);
+    }
+}
+
+fn rke1(reader: &mut Reader, root: &Node) {
+    let mut pools = Vec::new();
+    for node in root.items_at("nodes") {
+        let mut pool = fields::named(
+            node,
+            if node.get("hostname_override").is_some() { "hostname_override" } else { "address" },
+            PoolKind::Machine,
+            "node",
+        );
+        fields::objects(reader, &mut pool, node.lookup("taints"), Spelling::Kubernetes);
+        fields::labels(reader, &mut pool, node.lookup("labels"));
+        let roles: Vec<_> = node.items_at("role").iter().filter_map(Node::as_str).collect();
+        for role in &roles {
+            let key = format!("node-role.kubernetes.io/{role}");
+            pool.imply_label(&key, Values::one("true"));
+            if !roles.contains(&"worker") {
+                let effect = if *role == "etcd" { Effect::NoExecute } else { Effect::NoSchedule };
+                pool.imply_taint(Taint::implied(&key, "true", effect, "RKE, on a node that is no worker", &pool.span));
+            }
+        }
+        pools.push(pool);
+    }
+    reader.declare(root.str_at("cluster_name"), pools, &root.span).founds = Some("RKE");
+}
+
+pub fn k0s(reader: &mut Reader, root: &Node) {
+    let mut pools = Vec::new();
+    for (number, host) in
+        (1..).zip(root.items_at("spec.hosts")).filter(|(_, host)| host.str_at("role") != Some("controller"))
+    {
+        let mut pool = fields::named(host, "hostname", PoolKind::Machine, &format!("host-{number}"));
+        let mut tainted = host.str_at("role") == Some("controller+worker") && !host.is_true_at("noTaints");
+        for flag in host.items_at("installFlags") {
+            let text = flag.as_str().unwrap_or_default();
+            match text.split_once(['=', ' ']).map(|(name, value)| (name, value.trim_matches(['"', '\'']))) {
+                Some(("--taints", list)) => flags::taints(reader, &mut pool, list, &flag.span),
+                Some(("--labels", list)) => {
+                    fields::label_strings(reader, &mut pool, Some(Node::string(list, &flag.span)))
+                }
+                _ => flags::in_bootstrap(reader, &mut pool, flag),
+            }
+            tainted &= !text.starts_with("--no-taints");
+        }
+        if host.str_at("role") != Some("worker") {
+            pool.imply_label(crate::model::keys::CONTROL_PLANE, Values::Unknown);
+            platform::control_plane(&mut pool, tainted, "k0s, on a controller that is also a worker");
+        }
+        pools.push(pool);
+    }
+    reader.declare(root.str_at("metadata.name"), pools, &root.span).founds = Some("k0s");
+}

@@ -1,0 +1,227 @@
+//! Reads fields of a known shape, and notes each way in which the text departs from it.
+
+use std::sync::Arc;
+
+use super::inventory::{Declaration, Hint, NodeEdit, Nodes, Sign};
+use super::{Context, Inventory};
+use crate::model::{Change, Defect, Effect, Fault, Object, Origin, Platform, Pool, Span, Spelling, Text, names};
+use crate::render::{Document, Doubt, Shape, group_and_kind};
+use crate::syntax::{Entry, Node, Value};
+
+/// What stands between the text and the cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strictness {
+    /// The API server, which refuses a wrong type or an unknown field.
+    ApiServer,
+    /// A tool's own decoder, which turns numbers and booleans into strings and may pass over other fields.
+    Tool,
+    /// A template or an operator, which may take any shape.
+    Loose,
+}
+
+pub struct Reader<'a> {
+    pub context: Context<'a>,
+    pub out: &'a mut Inventory,
+    pub origin: Arc<Origin>,
+    pub object: Option<Arc<Object>>,
+    pub strictness: Strictness,
+    /// Something was flagged for which the object would be refused.
+    pub refused: bool,
+    /// Why the structure of the document cannot be trusted.
+    pub unsure: Option<String>,
+    branching: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(context: Context<'a>, origin: &Arc<Origin>, out: &'a mut Inventory) -> Self {
+        let origin = Arc::clone(origin);
+        Self {
+            context,
+            out,
+            origin,
+            object: None,
+            strictness: Strictness::Tool,
+            refused: false,
+            unsure: None,
+            branching: false,
+        }
+    }
+
+    pub fn for_document(context: Context<'a>, document: &Document, out: &'a mut Inventory) -> Self {
+        let object = match &document.shape {
+            Shape::Values(object, _) => Some(Arc::clone(object)),
+            _ => group_and_kind(&document.root).map(|_| Arc::new(document.object())),
+        };
+        let unsure = match &document.doubt {
+            Some(Doubt::Unknown(why)) => Some(why.clone()),
+            _ => document.branching.then(|| "it is a template".into()),
+        };
+        let (strictness, branching) = (Strictness::ApiServer, document.branching);
+        Self { object, strictness, unsure, branching, ..Self::new(context, &document.origin, out) }
+    }
+
+    pub fn is_loose(&self) -> bool {
+        self.strictness == Strictness::Loose
+    }
+
+    pub fn flag(&mut self, fault: Fault, span: &Span) {
+        if self.branching && !fault.is_in_one_word() {
+            return;
+        }
+        self.refused |= fault.is_refused();
+        let (object, build) = (self.object.clone(), self.origin.build.clone());
+        self.out.defects.push(Defect { object, build, in_values: self.is_loose(), ..Defect::new(fault, span.clone()) });
+    }
+
+    pub fn wrong_type(&mut self, field: &str, node: &Node, expected: &'static str) {
+        if !node.is_unknown() && !self.is_loose() {
+            self.flag(Fault::WrongType { field: field.into(), expected, found: node.type_name() }, &node.span);
+        }
+    }
+
+    /// Whether a field is a list, flagging it if it is something else.
+    pub fn expect_list(&mut self, field: &str, node: &Node) -> bool {
+        if !node.is_list() {
+            self.wrong_type(field, node, "a list");
+        }
+        node.is_list()
+    }
+
+    pub fn expect_map(&mut self, field: &str, node: &Node) -> bool {
+        if !node.is_map() {
+            self.wrong_type(field, node, "a map");
+        }
+        node.is_map()
+    }
+
+    pub fn string(&mut self, field: &str, node: &Node) -> Text {
+        match node.value {
+            Value::Bool(_) | Value::Number(_) if self.strictness != Strictness::Tool => {
+                let in_node_selector = field == "nodeSelector";
+                self.flag(Fault::Unquoted { read_as: node.type_name(), in_node_selector }, &node.span);
+            }
+            Value::List(_) | Value::Map(_) => self.wrong_type(field, node, "a string"),
+            _ => {}
+        }
+        node.text()
+    }
+
+    /// A string field of a map. One that is left out is empty.
+    pub fn field(&mut self, map: &Node, field: &str) -> Text {
+        map.lookup(field).map_or_else(|| Text::new("", &map.span), |node| self.string(field, &node))
+    }
+
+    /// A field that must be one of a few words, so that its type is beside the point.
+    pub fn word(&mut self, map: &Node, field: &str) -> Text {
+        match map.get(field).filter(|node| node.scalar().is_some()) {
+            Some(node) => node.text(),
+            None => self.field(map, field),
+        }
+    }
+
+    pub fn check_key(&mut self, key: &Text) {
+        if let Some((found, problem)) = key.get().and_then(|found| Some((found.into(), names::key_problem(found)?))) {
+            self.flag(Fault::Key { found, problem }, &key.span);
+        }
+    }
+
+    pub fn check_value(&mut self, value: &Text) {
+        if let Some((found, problem)) = value.get().and_then(|found| Some((found.into(), names::value_problem(found)?)))
+        {
+            self.flag(Fault::Value { found, problem }, &value.span);
+        }
+    }
+
+    /// `None` where it is unknown or misspelt.
+    pub fn effect(&mut self, written: &Text, spelling: Spelling) -> Option<Effect> {
+        let found = written.get()?;
+        let effect = spelling.parse(found);
+        if effect.is_none() {
+            self.flag(Fault::Effect { found: found.into(), spelling }, &written.span);
+        }
+        effect
+    }
+
+    /// Flags the keys of a map that are not among `fields`, and those written twice.
+    /// True if every key is accounted for, so that a field which seems to be missing really is.
+    pub fn check_fields(&mut self, map: &Node, within: &'static str, fields: &'static [&'static str]) -> bool {
+        self.check_duplicates(map, |_| true);
+        let mut sound = !map.is_partial();
+        for entry in map.entries().iter().filter(|entry| !fields.contains(&entry.key.as_str())) {
+            sound = false;
+            let meant = names::nearest(&entry.key, fields.iter().copied());
+            let is_directive = entry.key.starts_with('$') || names::has_placeholder(&entry.key);
+            if is_directive || super::pod::flag_if_misplaced(self, entry, "the pod spec") {
+                continue;
+            }
+            if meant.is_some() || self.strictness == Strictness::ApiServer {
+                self.unknown_field(map, entry, within, fields, meant);
+            }
+        }
+        sound
+    }
+
+    /// Flags the keys of a map that are near misses of `fields`. Its other keys are not checked.
+    pub fn check_near_misses(&mut self, map: &Node, within: &'static str, fields: &'static [&'static str]) {
+        for entry in map.entries().iter().filter(|entry| !fields.contains(&entry.key.as_str())) {
+            if let Some(meant) = names::nearest(&entry.key, fields.iter().copied()) {
+                self.unknown_field(map, entry, within, fields, Some(meant));
+            }
+        }
+    }
+
+    pub fn unknown_field(
+        &mut self,
+        map: &Node,
+        entry: &Entry,
+        within: &'static str,
+        fields: &'static [&'static str],
+        meant: Option<&'static str>,
+    ) {
+        let is_taken = meant.is_some_and(|meant| map.entry(meant).is_some());
+        self.flag(Fault::UnknownField { found: entry.key.clone(), within, fields, meant, is_taken }, &entry.key_span);
+    }
+
+    pub fn check_duplicates(&mut self, map: &Node, matters: impl Fn(&Entry) -> bool) {
+        for first in map.shadowed().iter().filter(|first| matters(first)) {
+            if let Some(last) = map.entry(&first.key) {
+                let equal = first.value.same_data(&last.value);
+                self.flag(
+                    Fault::Duplicate { key: first.key.clone(), first: first.key_span.clone(), equal },
+                    &last.key_span,
+                );
+            }
+        }
+    }
+
+    /// Declares pools that are only part of a cluster. The caller may add what else it knows.
+    pub fn declare(&mut self, cluster: Option<&str>, mut pools: Vec<Pool>, span: &Span) -> &mut Declaration {
+        let platform = pools.first().map_or(Platform::Other, |pool| pool.platform);
+        if let Some(why) = &self.unsure {
+            pools = vec![Pool::unknown(why, span)];
+        }
+        let cluster = cluster.filter(|name| !name.is_empty() && !names::has_placeholder(name)).map(Into::into);
+        let (origin, span) = (Arc::clone(&self.origin), span.clone());
+        let declaration = Declaration {
+            cluster,
+            pools,
+            founds: None,
+            local: false,
+            platform,
+            guess: None,
+            hints: Vec::new(),
+            origin,
+            span,
+        };
+        self.out.deployed.declarations.push_mut(declaration)
+    }
+
+    pub fn edit(&mut self, nodes: Nodes, change: Change, span: &Span) -> &mut NodeEdit {
+        let (origin, span) = (Arc::clone(&self.origin), span.clone());
+        self.out.edits.push_mut(NodeEdit { nodes, change, cluster: None, guess: None, origin, span })
+    }
+
+    pub fn sign(&mut self, hint: Hint, span: &Span) {
+        self.out.signs.push(Sign { hint, origin: Arc::clone(&self.origin), span: span.clone() });
+    }
+}

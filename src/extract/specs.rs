@@ -1,0 +1,107 @@
+//! Taints, labels and selectors as command lines write them.
+
+use super::Reader;
+use crate::model::{Change, Fault, Operator, Requirement, Span, Spelling, Taint, TaintFault, Text, names};
+
+/// The span of one part of `whole`, which starts `offset` bytes into it.
+fn part_span(whole: &str, offset: usize, part: &str, span: &Span) -> Span {
+    match span.find(whole) {
+        Some(typed) => Span::new(&typed.file, typed.range().start + offset..typed.range().start + offset + part.len()),
+        None => span.narrowed_to(part),
+    }
+}
+
+/// Splits at a mark that is not inside a placeholder such as `${EFFECT:-NoSchedule}`.
+fn split_outside(text: &str, mark: char) -> Vec<&str> {
+    let mut depth = 0_usize;
+    let splits = |c: char| {
+        depth = if c == '{' { depth + 1 } else { depth.saturating_sub(usize::from(c == '}')) };
+        depth == 0 && c == mark
+    };
+    text.split(splits).collect()
+}
+
+/// Reads `key=value:Effect`, `key=:Effect` or `key:Effect`.
+pub fn taint(reader: &mut Reader, spec: &str, span: &Span) -> Taint {
+    let text = |offset, part| Text::new(part, &part_span(spec, offset, part, span));
+    let whole = span.narrowed_to(spec);
+    let (pair, effect) = match split_outside(spec, ':')[..] {
+        [pair, effect] if !effect.is_empty() && split_outside(pair, '=').len() <= 2 => (pair, effect),
+        // A placeholder may stand for the rest, effect and all.
+        _ if names::has_placeholder(spec) => return Taint::unknown(&whole),
+        [_] | [_, ""] if split_outside(spec, '=').len() <= 2 => {
+            reader.flag(Fault::Taint(TaintFault::NoEffect), &whole);
+            return Taint::unknown(&whole);
+        }
+        _ => {
+            reader.flag(Fault::Taint(TaintFault::Malformed { found: spec.into() }), &whole);
+            return Taint::unknown(&whole);
+        }
+    };
+    let (key, value) = match split_outside(pair, '=')[..] {
+        [key, value] => (text(0, key), text(key.len() + 1, value)),
+        _ => (text(0, pair), if names::has_placeholder(pair) { Text::unknown(span) } else { Text::new("", span) }),
+    };
+    reader.check_key(&key);
+    reader.check_value(&value);
+    let effect = reader.effect(&text(pair.len() + 1, effect), Spelling::Kubernetes);
+    Taint::new(key, value, effect, &whole)
+}
+
+/// Reads an argument of `kubectl taint`, where a trailing dash removes.
+pub fn taint_change(reader: &mut Reader, spec: &str, span: &Span) -> Change {
+    match spec.strip_suffix('-') {
+        None => Change::AddTaint(taint(reader, spec, span)),
+        Some(key) if !key.contains([':', '=']) => Change::RemoveTaint { key: Text::new(key, span), effect: None },
+        Some(removed) => {
+            let Taint { key, effect, .. } = taint(reader, removed, span);
+            Change::RemoveTaint { key, effect }
+        }
+    }
+}
+
+/// Reads an argument of `kubectl label`: `key=value` or `key-`.
+pub fn label_change(reader: &mut Reader, spec: &str, span: &Span) -> Change {
+    match (spec.split_once('='), spec.strip_suffix('-')) {
+        (None, Some(key)) => Change::RemoveLabel { key: Text::new(key, span) },
+        (pair, _) => {
+            let (key, value) = pair.unwrap_or((spec, ""));
+            let value = Text::new(value, &part_span(spec, spec.len() - value.len(), value, span));
+            let key = Text::new(key, &part_span(spec, 0, key, span));
+            reader.check_key(&key);
+            reader.check_value(&value);
+            Change::SetLabel { key, value }
+        }
+    }
+}
+
+/// Reads a selector such as `a=b,c!=d,e in (f,g),!h`.
+pub fn label_selector(written: &str, span: &Span) -> Vec<Requirement> {
+    let bracketed = written.replace('(', "{").replace(')', "}");
+    let clauses = split_outside(&bracketed, ',').into_iter().map(str::trim).filter(|clause| !clause.is_empty());
+    let requirement = |clause: &str| {
+        let marks = [
+            ("!=", Operator::NotIn),
+            ("==", Operator::In),
+            ("=", Operator::In),
+            (" notin ", Operator::NotIn),
+            (" in ", Operator::In),
+        ];
+        let compared = marks.into_iter().find_map(|(mark, operator)| Some((clause.split_once(mark)?, operator)));
+        let (key, operator, values) = match (compared, clause.strip_prefix('!')) {
+            (Some(((key, values), operator)), _) => {
+                let set = values.trim().strip_prefix('{').and_then(|set| set.strip_suffix('}'));
+                (key, operator, set.unwrap_or(values).split(',').map(|value| Text::new(value.trim(), span)).collect())
+            }
+            (None, Some(key)) => (key, Operator::DoesNotExist, Vec::new()),
+            (None, None) => (clause, Operator::Exists, Vec::new()),
+        };
+        Requirement {
+            key: Text::new(key.trim(), span),
+            operator: Some(operator),
+            values,
+            ..Requirement::unknown(&span.narrowed_to(clause))
+        }
+    };
+    clauses.map(requirement).collect()
+}

@@ -1,0 +1,130 @@
+//! Scheduling fields whose reader is out of sight: Helm values, and kinds that are not in the table.
+
+use std::sync::Arc;
+
+use super::reader::Strictness;
+use super::workloads::{finish, is_look_alike};
+use super::{Reader, pod};
+use crate::model::{Object, Origin, Span, Workload, names, paths};
+use crate::render::{Document, SCHEDULING_FIELDS, helm};
+use crate::syntax::{Entry, Node};
+
+/// A file with no `apiVersion` and `kind`.
+pub fn read_loose(reader: &mut Reader, document: &Document) {
+    let (root, path) = (&document.root, &document.origin.home);
+    let is_chart_test = root.get("tests").is_some() && root.has_key(&|key| key == "asserts");
+    if is_chart_test || root.get("$schema").is_some() || root.get("openapi").is_some() {
+        return;
+    }
+    if !helm::is_values_file(path) || !root.is_map() {
+        return read(reader, document, None);
+    }
+    let guess = Some("these are values for a chart that is not at hand, and it may add tolerations");
+    reader.origin = Arc::new(Origin { guess, ..Origin::clone(&document.origin) });
+    let object = Arc::new(Object { kind: Object::VALUES.into(), namespace: None, name: paths::display(path).into() });
+    read(reader, document, Some((&object, &root.span)));
+}
+
+/// Checks the spelling at any depth. With an `owner`, each group of scheduling fields also becomes a workload.
+pub fn read(reader: &mut Reader, document: &Document, owner: Option<(&Arc<Object>, &Span)>) {
+    reader.strictness = Strictness::Loose;
+    let mut groups = Vec::new();
+    find_groups(reader, &document.root, "", &mut Vec::new(), &mut groups);
+    let unowned = Arc::new(document.object());
+    for Group { path, fields, inherited, is_enabled } in groups {
+        let first = fields.entries().iter().find(|entry| is_set(entry)).map_or(&fields.span, |entry| &entry.key_span);
+        let (object, named_at) = owner.unwrap_or((&unowned, first));
+        let span = if object.kind == Object::VALUES { first } else { named_at };
+        let mut workload = Workload::new(Arc::clone(object), &reader.origin, span.clone());
+        reader.refused = false;
+        pod::read_scheduling(reader, fields, &mut workload);
+        if owner.is_none() || !is_enabled || !fields.entries().iter().any(is_set) {
+            continue;
+        }
+        // Most charts fall back on these, and it is safer to credit a toleration that is not there.
+        if workload.pod.tolerations.is_empty() {
+            workload.pod.tolerations = inherited.into_iter().flat_map(|list| pod::tolerations(reader, list)).collect();
+        }
+        workload.part = (!path.is_empty()).then_some(path);
+        workload.partial = true;
+        finish(reader, document, workload);
+    }
+}
+
+pub fn check_spelling(reader: &mut Reader, root: &Node) {
+    read(reader, &Document::new(root.clone(), &reader.origin), None);
+}
+
+fn is_set(entry: &Entry) -> bool {
+    SCHEDULING_FIELDS.contains(&entry.key.as_str()) && !entry.value.is_empty()
+}
+
+/// A map that holds scheduling fields.
+struct Group<'a> {
+    path: String,
+    fields: &'a Node,
+    inherited: Vec<&'a Node>,
+    is_enabled: bool,
+}
+
+fn find_groups<'a>(
+    reader: &mut Reader,
+    node: &'a Node,
+    path: &str,
+    above: &mut Vec<&'a Node>,
+    groups: &mut Vec<Group<'a>>,
+) {
+    if node.entries().iter().any(|entry| SCHEDULING_FIELDS.contains(&entry.key.as_str())) {
+        let shared = ["tolerations", "global.tolerations", "defaultPodOptions.tolerations"];
+        let inherited =
+            above.iter().chain([&node]).flat_map(|parent| shared.map(|path| parent.at(path))).flatten().collect();
+        let is_enabled =
+            above.iter().chain([&node]).all(|map| map.get("enabled").and_then(Node::as_bool) != Some(false));
+        groups.push(Group { path: path.into(), fields: node, inherited, is_enabled });
+    }
+    above.push(node);
+    for entry in node.entries().iter().filter(|entry| entry.value.children().next().is_some()) {
+        if entry.key.ends_with("Tolerations") && entry.key != "clusterTolerations" && are_tolerations(&entry.value) {
+            pod::tolerations(reader, &entry.value);
+        } else if is_misspelt_tolerations(entry) {
+            reader.unknown_field(node, entry, "these values", &[], Some("tolerations"));
+        } else if !SCHEDULING_FIELDS.contains(&entry.key.as_str()) {
+            let path = if path.is_empty() { entry.key.to_string() } else { format!("{path}.{}", entry.key) };
+            find_groups(reader, &entry.value, &path, above, groups);
+        }
+    }
+    for (at, item) in node.items().iter().enumerate().filter(|(_, item)| item.is_map() && !is_foreign(item)) {
+        find_groups(reader, item, &format!("{path}[{at}]"), above, groups);
+    }
+    above.pop();
+}
+
+/// An object among the values, as in `extraObjects`, whose fields only look like a pod's.
+fn is_foreign(item: &Node) -> bool {
+    crate::render::group_and_kind(item).is_some_and(|(group, _)| is_look_alike(group))
+}
+
+/// Some charts do call the key `toleration` or `Tolerations`.
+fn is_misspelt_tolerations(entry: &Entry) -> bool {
+    !entry.key.eq_ignore_ascii_case("toleration")
+        && !entry.key.eq_ignore_ascii_case("tolerations")
+        && names::slips(&entry.key, "tolerations").is_some()
+        && are_tolerations(&entry.value)
+}
+
+fn are_tolerations(list: &Node) -> bool {
+    let is_field = |entry: &Entry| names::nearest(&entry.key, pod::TOLERATION_FIELDS.iter().copied()).is_some();
+    !list.items().is_empty() && list.items().iter().all(|item| item.is_map() && item.entries().iter().all(is_field))
+}
+
+/// In a kind that is not in the table, only a list shaped like pod tolerations can be taken for one.
+pub fn read_unknown_kind(reader: &mut Reader, node: &Node, group: &str) {
+    if is_look_alike(group) {
+        return;
+    }
+    reader.strictness = Strictness::Loose;
+    if let Some(list) = node.get("tolerations").filter(|list| are_tolerations(list)) {
+        pod::tolerations(reader, list);
+    }
+    node.children().filter(|child| !is_foreign(child)).for_each(|child| read_unknown_kind(reader, child, ""));
+}
