@@ -3,3 +3,4 @@ mod discover;
 mod syntax;
 mod render;
 mod extract;
+mod schedule;

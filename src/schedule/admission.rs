@@ -1,0 +1,224 @@
+//! What controllers and admission plugins add to a pod before the scheduler sees it.
+
+use crate::model::{
+    Answer, Cluster, Comparison, Effect, EffectFilter, Grant, Injection, InjectionKind, Operator, Platform, Pod,
+    Policies, PoolKind, Requirement, Scope, Selector, Text, Toleration, Workload, keys,
+};
+
+const NOT_READY: &str = "node.kubernetes.io/not-ready";
+const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
+const DEFAULT_SECONDS: i64 = 300;
+
+/// A pod as the scheduler gets it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Admitted {
+    pub tolerations: Vec<Toleration>,
+    pub selector: Selector,
+    /// `nodeName` sends it past the scheduler, so only the kubelet's checks apply.
+    pub is_bound: bool,
+    /// Admission refuses it, because a selector that it adds conflicts with the pod's own.
+    pub is_refused: bool,
+    /// Nothing can be said about where it runs.
+    pub is_opaque: bool,
+    /// Whether each Fargate profile, by name, selects it.
+    pub profiles: Vec<(Text, Answer)>,
+    pub guess: Option<&'static str>,
+}
+
+pub fn admit(workload: &Workload, cluster: Option<&Cluster>, policies: &Policies) -> Admitted {
+    let pod = &workload.pod;
+    let platform = cluster.map_or(Platform::Unknown, |cluster| cluster.platform);
+    let mut admitted = Admitted {
+        tolerations: pod.tolerations.clone(),
+        selector: pod.selector.clone(),
+        is_bound: pod.node_name.is_some() && !pod.daemon,
+        is_opaque: workload.unknown.is_some(),
+        ..Admitted::default()
+    };
+    if pod.daemon {
+        admitted.add_daemon_tolerations(workload);
+    }
+    // The DaemonSet controller picks nodes before admission, so what admission adds wins it none.
+    let before_admission = admitted.tolerations.len();
+    admitted.add_default_tolerations(workload);
+    let (mutations, plugins): (Vec<_>, Vec<_>) =
+        policies.injections.iter().partition(|one| matches!(one.kind, InjectionKind::Mutation(_)));
+    plugins.into_iter().for_each(|injection| admitted.inject(injection, workload, platform));
+    admitted.add_for_extended_resources(pod, platform);
+    if let Some(name) = &pod.runtime_class {
+        admitted.add_runtime_class(name, policies, pod.daemon);
+    }
+    if pod.daemon {
+        admitted.tolerations.truncate(before_admission);
+    }
+    // A webhook may rewrite the DaemonSet itself, rather than its pods.
+    mutations.into_iter().for_each(|injection| admitted.inject(injection, workload, platform));
+    admitted.add_for_cluster(workload, cluster);
+    if let Some(name) = &pod.node_name {
+        admitted.selector.always.push(Requirement::equal(Text::new(Requirement::NODE_NAME, &name.span), name.clone()));
+    }
+    admitted
+}
+
+fn pattern_matches(pattern: &Text, text: Option<&str>) -> Answer {
+    pattern.get().zip(text).map(|(pattern, text)| keys::matches(pattern, text)).into()
+}
+
+fn selects(scope: &Scope, workload: &Workload) -> Answer {
+    let is_known = workload.object.namespace.is_some() || !workload.partial;
+    let namespace = Text::new(workload.object.namespace(), &workload.span);
+    let is_among = |patterns: &[Text]| {
+        Answer::any(patterns.iter().map(|pattern| pattern_matches(pattern, namespace.get().filter(|_| is_known))))
+    };
+    let has_label = |(key, value): &(Text, Text)| match &workload.labels {
+        Some(labels) => Answer::any(
+            labels
+                .iter()
+                .map(|(own_key, own)| pattern_matches(key, Some(own_key)).and(pattern_matches(value, own.get()))),
+        ),
+        None => Answer::Maybe,
+    };
+    let included = if scope.namespaces.is_empty() { Answer::Yes } else { is_among(&scope.namespaces) };
+    included.and(!is_among(&scope.excluded_namespaces)).and(Answer::all(scope.labels.iter().map(has_label)))
+}
+
+impl Admitted {
+    /// Mirrors `AddOrUpdateDaemonPodTolerations`.
+    fn add_daemon_tolerations(&mut self, workload: &Workload) {
+        let conditions = ["disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"];
+        let conditions = conditions.into_iter().chain(workload.pod.host_network.then_some("network-unavailable"));
+        let no_schedule = conditions.map(|name| (format!("node.kubernetes.io/{name}"), Effect::NoSchedule));
+        for (key, effect) in
+            [NOT_READY, UNREACHABLE].map(|key| (key.to_owned(), Effect::NoExecute)).into_iter().chain(no_schedule)
+        {
+            let added =
+                Toleration::exists(Text::new(&key, &workload.span), effect, Grant::Added("the DaemonSet controller"));
+            let is_same = |own: &&mut Toleration| {
+                (&own.key, own.comparison, own.effect) == (&added.key, added.comparison, added.effect)
+            };
+            match self.tolerations.iter_mut().find(is_same) {
+                Some(own) => own.seconds = None,
+                None => self.tolerations.push(added),
+            }
+        }
+    }
+
+    /// Mirrors DefaultTolerationSeconds, which looks at neither operator nor value.
+    fn add_default_tolerations(&mut self, workload: &Workload) {
+        for key in [NOT_READY, UNREACHABLE] {
+            let covers = |own: &Toleration| {
+                (own.has_no_key() || own.key.is(key))
+                    && matches!(own.effect, EffectFilter::Any | EffectFilter::Only(Effect::NoExecute))
+            };
+            if !self.tolerations.iter().any(covers) {
+                let added = Toleration::exists(
+                    Text::new(key, &workload.span),
+                    Effect::NoExecute,
+                    Grant::Added("the DefaultTolerationSeconds plugin"),
+                );
+                self.tolerations.push(Toleration { seconds: Some(DEFAULT_SECONDS), ..added });
+            }
+        }
+    }
+
+    fn add_for_extended_resources(&mut self, pod: &Pod, platform: Platform) {
+        const BY: &str = "the ExtendedResourceToleration plugin, for a resource that the pod requests";
+        let grant = match platform {
+            Platform::Other => return,
+            Platform::Unknown => Grant::Perhaps(BY),
+            _ => Grant::Added(BY),
+        };
+        self.tolerations.extend(
+            pod.extended_resources.iter().map(|name| Toleration::exists(name.clone(), Effect::NoSchedule, grant)),
+        );
+    }
+
+    fn add_runtime_class(&mut self, name: &Text, policies: &Policies, is_daemon: bool) {
+        let mut named = policies.runtime_classes.iter().filter(|class| name.is(&class.name));
+        let first = named.next();
+        let Some(class) = first.filter(|first| named.all(|other| other == *first)) else {
+            let grant = Grant::Perhaps("a RuntimeClass that is not in the repository");
+            self.tolerations.push(Toleration::unknown(&name.span).granted(grant));
+            return self.selector.always.push(Requirement { grant, ..Requirement::unknown(&name.span) });
+        };
+        let grant = Grant::Added("its RuntimeClass");
+        // The merge drops an entry that a broader one covers, and its seconds go with it.
+        for own in self.tolerations.iter_mut().filter(|_| !is_daemon) {
+            let covers = |added: &Toleration| {
+                let by_key = added.has_no_key() || added.key == own.key;
+                let by_value = added.comparison == Some(Comparison::Exists)
+                    || (added.comparison, &added.value) == (own.comparison, &own.value);
+                by_key && by_value && (added.effect == EffectFilter::Any || added.effect == own.effect)
+            };
+            let longest = class
+                .tolerations
+                .iter()
+                .filter(|added| covers(added))
+                .map(|added| added.seconds.unwrap_or(i64::MAX))
+                .max();
+            own.seconds = own
+                .seconds
+                .map(|seconds| seconds.max(longest.unwrap_or(seconds)))
+                .filter(|seconds| *seconds != i64::MAX);
+        }
+        self.tolerations.extend(class.tolerations.iter().map(|toleration| toleration.granted(grant)));
+        self.merge_selector(&class.node_selector, grant);
+    }
+
+    fn merge_selector(&mut self, added: &[Requirement], grant: Grant) {
+        let conflicts = |own: &Requirement| {
+            added.iter().any(|new| new.is_known() && own.is_known() && new.key == own.key && new.values != own.values)
+        };
+        self.is_refused |= self.selector.always.iter().any(conflicts);
+        self.selector.always.extend(added.iter().map(|requirement| Requirement { grant, ..requirement.clone() }));
+    }
+
+    fn inject(&mut self, injection: &Injection, workload: &Workload, platform: Platform) {
+        let applies = selects(&injection.scope, workload);
+        let (by, certainty) = match injection.kind {
+            _ if applies == Answer::No => return,
+            InjectionKind::NamespaceAnnotation | InjectionKind::OpenShiftProject => {
+                ("an annotation on its namespace", applies)
+            }
+            InjectionKind::Mutation(by) => (by, Answer::Maybe),
+            InjectionKind::KueueFlavor => ("Kueue, from a ResourceFlavor", Answer::Maybe),
+        };
+        let grant = if certainty == Answer::Yes { Grant::Added(by) } else { Grant::Perhaps(by) };
+        self.tolerations.extend(injection.tolerations.iter().map(|toleration| toleration.granted(grant)));
+        if injection.rewrites_selector {
+            self.selector = Selector::default();
+        }
+        match certainty {
+            _ if injection.node_selector.is_empty() => {}
+            Answer::Yes => {
+                self.merge_selector(&injection.node_selector, grant);
+                if injection.kind == InjectionKind::NamespaceAnnotation && platform != Platform::Aks {
+                    self.guess =
+                        Some("the namespace's selector applies only if the cluster runs the PodNodeSelector plugin");
+                }
+            }
+            _ => self.selector.always.push(Requirement { grant, ..Requirement::unknown(&injection.span) }),
+        }
+    }
+
+    fn add_for_cluster(&mut self, workload: &Workload, cluster: Option<&Cluster>) {
+        let Some(cluster) = cluster else { return };
+        let injected = Grant::Added("a webhook, as the configuration says");
+        self.tolerations.extend(cluster.injected_tolerations.iter().map(|toleration| toleration.granted(injected)));
+        let wants_arm = |one: &&Requirement| {
+            one.key.get().map(keys::stable_label) == Some(keys::ARCH)
+                && one.operator == Some(Operator::In)
+                && one.values.iter().any(|value| value.is("arm64"))
+        };
+        if let Some(arm) = self.selector.requirements().find(wants_arm).filter(|_| cluster.platform == Platform::Gke) {
+            let grant = Grant::Added("GKE, for a pod that selects Arm");
+            self.tolerations.push(Toleration::exists(Text::new(keys::ARCH, &arm.span), Effect::NoSchedule, grant));
+        }
+        for pool in cluster.pools.iter().filter(|_| cluster.platform == Platform::Eks && !workload.pod.daemon) {
+            if let PoolKind::Fargate(scopes) = &pool.kind {
+                self.profiles
+                    .push((pool.name.clone(), Answer::any(scopes.iter().map(|scope| selects(scope, workload)))));
+            }
+        }
+    }
+}

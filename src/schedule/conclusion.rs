@@ -1,0 +1,154 @@
+//! What the verdicts of all a cluster's pools add up to.
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Admitted, View, labels, verdict};
+use crate::model::{Answer, Cluster, Operator, Pool, Requirement, Str, Taint, Values, keys};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conclusion {
+    Fits,
+    /// No pool is known to take it, and some may.
+    Unknown,
+    /// Every pool in sight refuses it, but it may be meant for others.
+    Elsewhere,
+    /// No node of any cluster can meet its selector.
+    Contradictory,
+    /// The requirement at this position asks for a label that no pool has, but that may be set out of sight.
+    Unmatched(usize),
+    Stranded,
+}
+
+impl Conclusion {
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::Contradictory | Self::Unmatched(_) | Self::Stranded)
+    }
+}
+
+/// A cluster's pools with the repeats taken out, so that thousands of like nodes are judged once.
+pub struct Digest {
+    distinct: Vec<usize>,
+    /// For each label and value, a few of the distinct pools that have it.
+    by_label: FxHashMap<(Str, Str), Vec<usize>>,
+    /// Each different taint, as the position of a pool that has it and its position there.
+    taints: Vec<(usize, usize)>,
+}
+
+impl Digest {
+    /// Pools count as alike if they differ only in labels whose keys are not in `asked`.
+    pub fn new(cluster: &Cluster, asked: &FxHashSet<&str>) -> Self {
+        let by_name = asked.contains(Requirement::NODE_NAME) || asked.contains(keys::HOSTNAME);
+        let asked_labels =
+            |at: usize| cluster.pools[at].labels.iter().filter(|(key, _)| asked.contains(keys::stable_label(key)));
+        let essence = |&at: &usize| {
+            let pool = &cluster.pools[at];
+            let name = (by_name || !pool.is_node()).then_some(&pool.name);
+            (name, &pool.kind, pool.platform, pool.more_labels, &pool.taints, asked_labels(at).collect_vec())
+        };
+        let distinct = (0..cluster.pools.len()).unique_by(essence).collect_vec();
+        let mut by_label = FxHashMap::<_, Vec<_>>::default();
+        for &at in &distinct {
+            let named = cluster.pools[at].name.get().map(|name| (Requirement::NODE_NAME, name));
+            let labels = asked_labels(at)
+                .flat_map(|(key, label)| label.values.listed().into_iter().map(move |value| (key.as_str(), value)));
+            labels
+                .chain(named)
+                .for_each(|(key, value)| by_label.entry((key.into(), value.into())).or_default().push(at));
+        }
+        let every_taint = distinct.iter().flat_map(|&at| (0..cluster.pools[at].taints.len()).map(move |nth| (at, nth)));
+        let taints = every_taint.unique_by(|&(at, nth)| &cluster.pools[at].taints[nth]).collect();
+        Self { distinct, by_label, taints }
+    }
+
+    pub fn pools<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = &'a Pool> + Clone {
+        self.distinct.iter().map(|&at| &cluster.pools[at])
+    }
+
+    pub fn taints<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = &'a Taint> {
+        self.taints.iter().map(|&(at, nth)| &cluster.pools[at].taints[nth])
+    }
+
+    /// The pools that have the rarest label which the pod asks for. One of them is likely to settle the matter.
+    fn likely(&self, pod: &Admitted) -> &[usize] {
+        let asked = pod.selector.requirements().filter(|one| one.operator == Some(Operator::In));
+        let pairs = asked.filter_map(|one| Some((one.key.get()?.into(), one.known_values().next()?.into())));
+        pairs.filter_map(|pair| self.by_label.get(&pair)).min_by_key(|pools| pools.len()).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn conclude(&self, pod: &Admitted, cluster: &Cluster) -> Conclusion {
+        let in_order = self.likely(pod).iter().chain(&self.distinct);
+        match Answer::any(in_order.map(|&at| verdict(pod, &cluster.pools[at], View::Lasting).fits())) {
+            Answer::Yes => Conclusion::Fits,
+            Answer::Maybe => Conclusion::Unknown,
+            Answer::No if labels::contradiction(&pod.selector).is_some() => Conclusion::Contradictory,
+            Answer::No => refused_everywhere(pod, cluster.is_complete(), &self.pools(cluster).collect_vec()),
+        }
+    }
+}
+
+/// The first row of the table in `rules/unschedulable.md` that applies.
+fn refused_everywhere(pod: &Admitted, is_complete: bool, pools: &[&Pool]) -> Conclusion {
+    let position = |test: &dyn Fn(&Requirement) -> bool| {
+        pod.selector.requirements().position(|one| one.is_positive() && one.is_known() && test(one))
+    };
+    let is_unset = |one: &Requirement| !is_set_by_a_pool(one, pools);
+    if pools.is_empty() {
+        Conclusion::Elsewhere
+    } else if let Some(at) = position(&is_unset).filter(|_| !pools.iter().all(|pool| pool.is_node())) {
+        let near = position(&|one| is_unset(one) && has_near_miss(one, pools));
+        near.or(is_complete.then_some(at)).map_or(Conclusion::Elsewhere, Conclusion::Unmatched)
+    } else if is_complete || aims_at_declared_pools(pod, pools) {
+        Conclusion::Stranded
+    } else {
+        let is_unmet =
+            |one: &Requirement| !pools.iter().any(|pool| labels::all_match(&[one], pool, View::Lasting).is_possible());
+        position(&|one| is_unmet(one) && (is_own_key(one) || has_near_miss(one, pools)))
+            .map_or(Conclusion::Elsewhere, Conclusion::Unmatched)
+    }
+}
+
+pub fn is_set_by_a_pool(requirement: &Requirement, pools: &[&Pool]) -> bool {
+    let key = keys::stable_label(requirement.key.get().unwrap_or_default());
+    let sets = |pool: &&Pool| {
+        let by_platform = pool.has_nodes()
+            && (keys::may_appear(key, pool.platform)
+                || pool.kind == crate::model::PoolKind::Karpenter && keys::is_karpenter_choice(key));
+        by_platform || labels::label_of(pool, requirement).is_some_and(|label| label.values != Values::Absent)
+    };
+    key == Requirement::NODE_NAME || pools.iter().any(sets)
+}
+
+/// A key that marks one pool or node, rather than a property that pools out of sight may share.
+fn is_own_key(requirement: &Requirement) -> bool {
+    requirement.key.get().is_some_and(|key| !keys::is_generic_label(key) && key != Requirement::NODE_NAME)
+}
+
+/// Whether some pool has the label but for a slip in its key or value, or has the value under another key.
+fn has_near_miss(requirement: &Requirement, pools: &[&Pool]) -> bool {
+    pools.iter().any(|pool| labels::nearest(requirement, pool).is_some())
+}
+
+/// Whether every way to meet the selector names declared pools, by their name or by a label of their own.
+pub fn aims_at_declared_pools(pod: &Admitted, pools: &[&Pool]) -> bool {
+    let is_declared = |one: &Requirement| {
+        let by_host = matches!(one.key.get(), Some(keys::HOSTNAME | Requirement::NODE_NAME));
+        let label = |pool: &'_ Pool| {
+            if by_host { pool.labels.get(keys::HOSTNAME).cloned() } else { labels::label_of(pool, one).cloned() }
+        };
+        pools
+            .iter()
+            .filter_map(|pool| label(pool))
+            .any(|label| label.values != Values::Unknown && labels::values_meet(&label.values, &[one]).is_possible())
+    };
+    let aims = |one: &&Requirement| {
+        let each_value = one.values.iter().map(|value| Requirement { values: vec![value.clone()], ..(*one).clone() });
+        let names_nodes = is_own_key(one) || matches!(one.key.get(), Some(keys::HOSTNAME | Requirement::NODE_NAME));
+        one.is_positive()
+            && one.is_known()
+            && names_nodes
+            && is_declared(one)
+            && each_value.into_iter().all(|single| is_declared(&single))
+    };
+    pod.selector.alternatives().iter().all(|together| together.iter().any(aims))
+}

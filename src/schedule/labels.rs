@@ -1,0 +1,173 @@
+//! Node selectors and required node affinity against the labels of a pool.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
+use super::View;
+use crate::model::{Answer, Label, Operator, Pool, PoolKind, Requirement, Selector, Str, Values, keys, names};
+
+/// A value that no requirement names.
+const ANY_OTHER: &str = "\u{1}";
+
+/// Mirrors `Requirement.Matches`. `None` is a node without the label.
+fn holds(requirement: &Requirement, value: Option<&str>) -> Answer {
+    let Some(operator) = requirement.operator else { return Answer::Maybe };
+    let Some(value) = value else { return operator.is_negative().into() };
+    let is_listed =
+        || Answer::any(requirement.values.iter().map(|listed| listed.get().map(|listed| listed == value).into()));
+    let compare =
+        |test: fn(&i64, &i64) -> bool| match requirement.values.first().map(|bound| bound.get().map(str::parse)) {
+            Some(None) => Answer::Maybe,
+            Some(Some(Ok(bound))) => value.parse().is_ok_and(|number| test(&number, &bound)).into(),
+            _ => Answer::No,
+        };
+    match operator {
+        Operator::In => is_listed(),
+        Operator::NotIn => !is_listed(),
+        Operator::Exists => Answer::Yes,
+        Operator::DoesNotExist => Answer::No,
+        Operator::Gt => compare(i64::gt),
+        Operator::Lt => compare(i64::lt),
+        Operator::Gte => compare(i64::ge),
+        Operator::Lte => compare(i64::le),
+    }
+}
+
+fn all_hold(requirements: &[&Requirement], value: Option<&str>) -> Answer {
+    Answer::all(requirements.iter().map(|requirement| holds(requirement, value)))
+}
+
+/// Whether any value of one key, or its absence, meets all of these.
+pub fn can_be_met(requirements: &[&Requirement]) -> Answer {
+    let named = requirements.iter().flat_map(|requirement| requirement.known_values());
+    let bounds = requirements.iter().filter(|requirement| requirement.operator.is_some_and(Operator::compares_numbers));
+    let numbers =
+        bounds.flat_map(|requirement| requirement.known_values()).filter_map(|bound| bound.parse::<i64>().ok());
+    // Leading zeros make a value that no `NotIn` lists, and that still compares as the same number.
+    let beside = numbers
+        .flat_map(|bound| [bound.saturating_sub(1), bound, bound.saturating_add(1)])
+        .map(|number| Cow::from(format!("{number:030}")));
+    let candidates = named.map(Cow::from).chain([ANY_OTHER.into()]).chain(beside).map(Some).chain([None]);
+    Answer::any(candidates.map(|candidate| all_hold(requirements, candidate.as_deref())))
+}
+
+/// The requirements of one alternative, key by key. Those whose key is unknown are left out.
+pub fn by_key<'a>(
+    together: &[&'a Requirement],
+    same: fn(&str) -> &str,
+) -> impl Iterator<Item = (&'a str, Vec<&'a Requirement>)> {
+    let key_of = move |requirement: &'a Requirement| requirement.key.get().map(same);
+    let firsts = together
+        .iter()
+        .enumerate()
+        .filter(move |(at, one)| together.iter().position(|other| key_of(other) == key_of(one)) == Some(*at));
+    firsts.filter_map(move |(_, first)| {
+        Some((key_of(first)?, together.iter().copied().filter(|other| key_of(other) == key_of(first)).collect()))
+    })
+}
+
+/// The requirements on one key that no node can meet together, if every alternative has such a set.
+pub fn contradiction(selector: &Selector) -> Option<Vec<&Requirement>> {
+    let conflict =
+        |together| by_key(together, keys::stable_label).map(|(_, all)| all).find(|all| can_be_met(all) == Answer::No);
+    let alternatives = selector.alternatives();
+    let conflicts: Option<Vec<_>> = alternatives.iter().map(|together| conflict(together)).collect();
+    conflicts.map(|conflicts| conflicts.concat())
+}
+
+pub fn matches(selector: &Selector, pool: &Pool, view: View) -> Answer {
+    Answer::any(selector.alternatives().iter().map(|together| all_match(together, pool, view)))
+}
+
+pub fn all_match(together: &[&Requirement], pool: &Pool, view: View) -> Answer {
+    // Nodes that a command touched have other labels too. Only a pod that asks for them may count on those.
+    let is_aimed_at = || {
+        together.iter().any(|one| {
+            one.is_positive()
+                && label_of(pool, one).is_some_and(|label| values_meet(&label.values, &[one]).is_possible())
+        })
+    };
+    let has_more = pool.more_labels || pool.kind == PoolKind::Touched && is_aimed_at();
+    let known = Answer::all(by_key(together, |key| key).map(|(key, all)| key_matches(key, &all, pool, view, has_more)));
+    if together.iter().any(|one| one.key.get().is_none()) { known.and(Answer::Maybe) } else { known }
+}
+
+/// The pool's label for a requirement's key. A beta label and its stable form stand for each other.
+pub fn label_of<'a>(pool: &'a Pool, requirement: &Requirement) -> Option<&'a Label> {
+    label(pool, requirement.key.get()?)
+}
+
+fn label<'a>(pool: &'a Pool, key: &str) -> Option<&'a Label> {
+    let stable = keys::stable_label(key);
+    let alias = || pool.labels.iter().find(|(other, _)| keys::stable_label(other) == stable).map(|(_, label)| label);
+    pool.labels.get(key).or_else(|| key.contains("kubernetes.io/").then(alias).flatten())
+}
+
+pub fn values_meet(values: &Values, requirements: &[&Requirement]) -> Answer {
+    match values {
+        Values::OneOf(all) => Answer::any(all.iter().map(|value| all_hold(requirements, Some(value)))),
+        Values::Absent => all_hold(requirements, None),
+        Values::Meeting(own) => can_be_met(&own.iter().chain(requirements.iter().copied()).collect_vec()),
+        Values::Generated(name) => {
+            let suffixed = requirements
+                .iter()
+                .flat_map(|one| one.known_values())
+                .filter(|value| value.strip_prefix(name.as_str()).is_some_and(|rest| rest.starts_with('-')));
+            let others = Answer::any(suffixed.chain([ANY_OTHER]).map(|value| all_hold(requirements, Some(value))));
+            all_hold(requirements, Some(name)).or(others.and(Answer::Maybe))
+        }
+        Values::Unknown => can_be_met(requirements).and(Answer::Maybe),
+    }
+}
+
+fn key_matches(key: &str, requirements: &[&Requirement], pool: &Pool, view: View, has_more: bool) -> Answer {
+    let is_exact = match pool.kind {
+        PoolKind::Node { live } => live || view == View::AsWritten && pool.labels.contains_key(keys::HOSTNAME),
+        _ => false,
+    };
+    let written = if is_exact { pool.labels.get(key) } else { label(pool, key) };
+    let by_name = || values_meet(&Values::of(&pool.name), requirements);
+    let unknown = || values_meet(&Values::Unknown, requirements);
+    let key = keys::stable_label(key);
+    match written {
+        Some(label) => values_meet(&label.values, requirements),
+        None if key == Requirement::NODE_NAME => match pool.labels.get(keys::HOSTNAME) {
+            _ if pool.is_node() => by_name(),
+            Some(hostname) => values_meet(&hostname.values, requirements),
+            None => unknown(),
+        },
+        None if is_exact && !has_more => all_hold(requirements, None),
+        None if key == keys::HOSTNAME && pool.is_node() => by_name().or(unknown()),
+        None if pool.kind == PoolKind::Karpenter && keys::is_karpenter_choice(key) => can_be_met(requirements),
+        None if key == keys::OS && !matches!(pool.kind, PoolKind::Unknown(_)) => all_hold(requirements, Some("linux")),
+        None if is_always_set(key) && requirements.iter().all(|one| one.operator == Some(Operator::Exists)) => {
+            Answer::Yes
+        }
+        None if has_more || keys::may_appear(key, pool.platform) => unknown(),
+        None => all_hold(requirements, None),
+    }
+}
+
+fn is_always_set(key: &str) -> bool {
+    key == keys::HOSTNAME || key == keys::ARCH
+}
+
+/// A label of the pool that a requirement seems to have meant: a slip away in key or value, or the same value
+/// under another key.
+pub fn nearest<'a>(requirement: &Requirement, pool: &'a Pool) -> Option<(&'a str, &'a Label)> {
+    let wanted = requirement.key.get()?;
+    let is_telling = |value: &str| !matches!(value, "" | "true" | "false" | "yes" | "default" | "enabled" | "linux");
+    let is_near = |(key, label): &(&Str, &Label)| {
+        let mut pairs = label.values.listed().into_iter().cartesian_product(requirement.known_values().collect_vec());
+        if *key == wanted {
+            pairs.any(|(theirs, ours)| names::is_near_miss(ours, theirs))
+        } else {
+            names::is_near_miss(wanted, key)
+                || !label.implied
+                    && !keys::is_generic_label(wanted)
+                    && pairs.any(|(theirs, ours)| ours == theirs && is_telling(ours))
+        }
+    };
+    pool.labels.iter().find(is_near).map(|(key, label)| (key.as_str(), label))
+}

@@ -1,0 +1,149 @@
+//! Every workload against the clusters that it is tied to.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Admitted, Conclusion, Digest, admit};
+use crate::extract::clusters::{Atlas, Tie};
+use crate::model::{Cluster, Policies, Pool, Requirement, Workload, keys};
+
+/// How a workload stands with one cluster.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing {
+    pub cluster: usize,
+    pub conclusion: Conclusion,
+}
+
+/// One deployment of a workload, on one of the clusters in `standings`.
+#[derive(Clone, Debug)]
+pub struct Deployment {
+    pub standings: Vec<Standing>,
+    /// Why the choice of cluster is a guess that matters.
+    pub guess: Option<&'static str>,
+}
+
+impl Deployment {
+    /// The standing to report, if every candidate cluster refuses the workload. The mildest refusal speaks for all.
+    pub fn refusal(&self) -> Option<Standing> {
+        let all_refuse = self.standings.iter().all(|standing| standing.conclusion.is_refusal());
+        let mildest = self.standings.iter().find(|standing| matches!(standing.conclusion, Conclusion::Unmatched(_)));
+        mildest.or(self.standings.first()).filter(|_| all_refuse).copied()
+    }
+
+    pub fn fits(&self) -> bool {
+        self.standings.iter().any(|standing| standing.conclusion == Conclusion::Fits)
+    }
+}
+
+pub struct Survey {
+    pub clusters: Vec<Cluster>,
+    pub digests: Vec<Digest>,
+    pub policies: Policies,
+    pub workloads: Vec<Workload>,
+    /// In the order of the workloads.
+    pub deployments: Vec<Vec<Deployment>>,
+}
+
+type Memory = FxHashMap<(usize, Admitted), Conclusion>;
+
+impl Survey {
+    pub fn new(clusters: Vec<Cluster>, atlas: &Atlas, policies: Policies, workloads: Vec<Workload>) -> Self {
+        let added = policies
+            .runtime_classes
+            .iter()
+            .flat_map(|class| &class.node_selector)
+            .chain(policies.injections.iter().flat_map(|one| &one.node_selector));
+        let requirements = workloads.iter().flat_map(|workload| workload.pod.selector.requirements()).chain(added);
+        let mut asked: FxHashSet<_> = requirements.filter_map(|one| one.key.get()).map(keys::stable_label).collect();
+        asked.extend(
+            workloads.iter().any(|workload| workload.pod.node_name.is_some()).then_some(Requirement::NODE_NAME),
+        );
+        let digests = clusters.par_iter().map(|cluster| Digest::new(cluster, &asked)).collect();
+        let mut survey = Self { clusters, digests, policies, workloads, deployments: Vec::new() };
+        let chunk = survey.workloads.len().div_ceil(rayon::current_num_threads()).max(1);
+        let chunks = survey.workloads.par_chunks(chunk).flat_map_iter(|workloads| {
+            let (mut memory, survey) = (Memory::default(), &survey);
+            let mut last: Option<(&Workload, Vec<Tie>)> = None;
+            workloads.iter().map(move |workload| {
+                let ties = last
+                    .take()
+                    .filter(|(before, _)| Arc::ptr_eq(&before.origin, &workload.origin))
+                    .map_or_else(|| atlas.ties(&workload.origin), |(_, ties)| ties);
+                let deployments = ties.iter().map(|tie| survey.deploy(workload, tie, &mut memory)).collect_vec();
+                last = Some((workload, ties));
+                deployments
+            })
+        });
+        survey.deployments = chunks.collect();
+        survey
+    }
+
+    fn deploy(&self, workload: &Workload, tie: &Tie, memory: &mut Memory) -> Deployment {
+        let mut conclude = |at: usize| {
+            let known = memory.entry((at, self.admitted(workload, at)));
+            match known {
+                std::collections::hash_map::Entry::Occupied(known) => *known.get(),
+                std::collections::hash_map::Entry::Vacant(new) => {
+                    let conclusion = self.digests[at].conclude(&new.key().1, &self.clusters[at]);
+                    *new.insert(conclusion)
+                }
+            }
+        };
+        let standings =
+            tie.clusters.iter().map(|&cluster| Standing { cluster, conclusion: conclude(cluster) }).collect();
+        let mut deployment = Deployment { standings, guess: None };
+        if tie.is_doubtful {
+            deployment.guess = Some("it is deployed to a cluster whose name matches none that is declared here");
+        } else if deployment.refusal().is_some()
+            && tie.rivals.iter().any(|&rival| conclude(rival) != Conclusion::Stranded)
+        {
+            deployment.guess = Some("of several clusters, this one was chosen only for being nearest");
+        }
+        deployment
+    }
+
+    pub fn admitted(&self, workload: &Workload, cluster: usize) -> Admitted {
+        admit(workload, self.clusters.get(cluster), &self.policies)
+    }
+
+    /// One of each set of like pools.
+    pub fn distinct_pools(&self, cluster: usize) -> Vec<&Pool> {
+        self.digests[cluster].pools(&self.clusters[cluster]).collect()
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = (&Workload, &[Deployment])> {
+        self.workloads.iter().zip(self.deployments.iter().map(Vec::as_slice))
+    }
+
+    /// The workloads that are, or may be, deployed to a cluster.
+    pub fn on_cluster(&self, cluster: usize) -> impl Iterator<Item = &Workload> {
+        let is_there =
+            move |deployment: &Deployment| deployment.standings.iter().any(|standing| standing.cluster == cluster);
+        self.each().filter(move |(_, deployments)| deployments.iter().any(is_there)).map(|(workload, _)| workload)
+    }
+
+    /// The workloads that would be accepted, and about which something can be said.
+    pub fn judged(&self) -> impl Iterator<Item = (&Workload, &[Deployment])> {
+        self.each().filter(|(workload, _)| workload.valid && workload.unknown.is_none())
+    }
+
+    /// Why a workload got no verdict, if it got none.
+    pub fn undecided(&self, workload: &Workload, deployments: &[Deployment]) -> Option<String> {
+        let open = deployments.iter().find(|deployment| !deployment.fits() && deployment.refusal().is_none());
+        let is_elsewhere = |deployment: &Deployment| {
+            deployment.standings.iter().any(|standing| standing.conclusion == Conclusion::Elsewhere)
+        };
+        Some(match open {
+            _ if !workload.valid => return None,
+            _ if self.clusters.iter().all(|cluster| cluster.pools.is_empty()) => "no pools were found".into(),
+            _ if workload.unknown.is_some() => return workload.unknown.clone(),
+            _ if deployments.is_empty() => "it belongs to no cluster that is declared here".into(),
+            Some(open) if is_elsewhere(open) => "no pool in sight takes it, and its cluster may have others".into(),
+            Some(_) => "it depends on a label, a taint or a pool that cannot be worked out".into(),
+            None => return None,
+        })
+    }
+}
