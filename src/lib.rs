@@ -1,6 +1,30 @@
+//! taintlint checks Kubernetes tolerations and selectors against the node taints declared in a repository.
+//!
+//! The command line and its JSON output are the interface; this library exists to serve the binary.
+//! Data flows one way, through the modules in the order below. `docs/architecture.md` describes each.
+
 mod model;
+
 mod discover;
+
 mod syntax;
+
 mod render;
+
 mod extract;
+
 mod schedule;
+
+mod rules;
+
+mod analysis;
+
+mod fix;
+mod report;
+
+mod cli;
+
+/// Runs the command line with the arguments of the process, and returns its exit code.
+pub fn run() -> std::process::ExitCode {
+    cli::run()
+}

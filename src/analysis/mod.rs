@@ -1,0 +1,158 @@
+//! Runs the stages in order, from a view of the files to verdicts and findings.
+
+mod scan;
+pub mod since;
+pub mod what_if;
+
+use std::path::{Path, PathBuf};
+
+use crate::discover::{Files, Globs};
+use crate::extract::clusters::{self, Configured, Layout};
+use crate::extract::{self, Context, InlineIgnore, Inventory, Reader};
+use crate::model::{Defect, Origin, Platform, Policies, Skipped, Span, Str, paths};
+use crate::render::Library;
+use crate::render::helm::HelmMode;
+use crate::rules::{self, Checked, Selection};
+use crate::schedule::Survey;
+use crate::syntax::Node;
+
+/// A cluster in the configuration. Its pools and tolerations are read from `tree`, so that they have spans.
+#[derive(Clone)]
+pub struct ClusterEntry {
+    pub name: String,
+    pub nodes: Globs,
+    pub workloads: Globs,
+    pub complete: Option<bool>,
+    pub platform: Option<Platform>,
+    pub tree: Node,
+    pub span: Span,
+}
+
+/// A Helm release in the configuration.
+#[derive(Clone)]
+pub struct ReleaseEntry {
+    pub chart: PathBuf,
+    pub values: Vec<PathBuf>,
+    pub name: Option<Str>,
+    pub namespace: Option<Str>,
+    pub cluster: Option<Str>,
+    pub span: Span,
+}
+
+/// What `.taintlint.yaml` says.
+#[derive(Clone, Default)]
+pub struct Config {
+    pub path: Option<PathBuf>,
+    pub exclude: Globs,
+    pub selection: Selection,
+    pub clusters: Vec<ClusterEntry>,
+    pub releases: Vec<ReleaseEntry>,
+    pub reading: extract::Options,
+}
+
+/// What to look at.
+#[derive(Clone)]
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    /// Read only for their pools.
+    pub nodes: Vec<PathBuf>,
+    pub exclude: Globs,
+    pub helm: HelmMode,
+    pub config: Config,
+}
+
+impl Request {
+    fn covers(&self, path: &Path) -> bool {
+        self.paths.iter().any(|named| path.starts_with(named))
+    }
+}
+
+pub struct Analysis {
+    pub survey: Survey,
+    pub skipped: Vec<Skipped>,
+    pub files: usize,
+    defects: Vec<Defect>,
+    ignores: Vec<InlineIgnore>,
+    /// Pools were looked for outside the paths that were asked about.
+    widened: bool,
+}
+
+pub fn analyse(files: &Files, request: &Request) -> Analysis {
+    let relevance = request.config.reading.relevance();
+    let library = Library::new(files, &relevance);
+    let context = Context { library: &library, options: &request.config.reading };
+    let mut roots = [request.paths.as_slice(), &request.nodes].concat();
+    let can_widen = !request.covers(files.root());
+    let names_sources = request.config.clusters.iter().any(|cluster| !cluster.nodes.is_empty());
+    let narrow = (!can_widen || !names_sources).then(|| scan::scan(context, request, &roots, false));
+    let has_pools = |scan: &scan::Scan| !scan.inventory.deployed.declarations.is_empty() || !request.nodes.is_empty();
+    let (scanned, widened) = match narrow.filter(|narrow| !can_widen || has_pools(narrow)) {
+        Some(narrow) => (narrow, false),
+        None => {
+            roots.push(files.root().into());
+            (scan::scan(context, request, &roots, true), true)
+        }
+    };
+    let mut inventory = scanned.inventory;
+    let configured: Vec<_> =
+        request.config.clusters.iter().map(|entry| configured(context, entry, &mut inventory)).collect();
+    let layout = Layout { base: &base(files, &roots), given: &request.nodes, configured: &configured };
+    let Inventory { deployed, edits, signs, defects, ignores, mut skipped, .. } = inventory;
+    let (clusters, atlas) = clusters::group(layout, &deployed.declarations, &edits, &signs);
+    let policies = Policies { runtime_classes: deployed.runtime_classes, injections: deployed.injections };
+    skipped.sort();
+    skipped.dedup();
+    Analysis {
+        survey: Survey::new(clusters, &atlas, policies, deployed.workloads),
+        skipped,
+        files: scanned.files,
+        defects,
+        ignores,
+        widened,
+    }
+}
+
+/// The deepest folder that holds everything which was read.
+fn base(files: &Files, roots: &[PathBuf]) -> PathBuf {
+    let folders: Vec<_> =
+        roots.iter().map(|root| if files.is_folder(root) { root.as_path() } else { paths::folder(root) }).collect();
+    let first = folders.first().copied().unwrap_or(files.root());
+    first.ancestors().find(|above| folders.iter().all(|folder| folder.starts_with(above))).unwrap_or(first).into()
+}
+
+fn configured(context: Context, entry: &ClusterEntry, out: &mut Inventory) -> Configured {
+    let reader = &mut Reader::new(context, &Origin::file(entry.span.path().into()).into(), out);
+    Configured {
+        name: entry.name.clone(),
+        nodes: entry.nodes.clone(),
+        workloads: entry.workloads.clone(),
+        complete: entry.complete,
+        platform: entry.platform,
+        pools: entry
+            .tree
+            .items_at("pools")
+            .iter()
+            .map(|pool| extract::configured_pool(reader, pool, entry.platform))
+            .collect(),
+        injected_tolerations: entry
+            .tree
+            .get("injected-tolerations")
+            .map(|list| extract::tolerations(reader, list))
+            .unwrap_or_default(),
+        span: entry.span.clone(),
+    }
+}
+
+impl Analysis {
+    pub fn check(&self, request: &Request) -> Checked {
+        let mut checked = rules::run(&self.survey, &self.defects, &self.ignores, &request.config.selection);
+        // Findings about pools that were read only for their verdicts belong to a run on those files.
+        let is_asked = |path: &Path| request.covers(path) || request.config.path.as_deref() == Some(path);
+        let is_placement = |rule| rules::find(rule).is_some_and(|rule| rule.is_about_placement());
+        let read_beyond = self.widened || !request.nodes.is_empty();
+        checked.findings.retain(|finding| {
+            !read_beyond || finding.object.is_some() || !is_placement(finding.rule) || is_asked(finding.path())
+        });
+        checked
+    }
+}

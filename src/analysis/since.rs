@@ -1,0 +1,72 @@
+//! Tells new findings from those that an earlier revision already had.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{Finding, Object, Severity};
+use crate::rules;
+use crate::schedule::Survey;
+
+/// What a finding is about, in terms that survive moved lines and renamed files.
+type Identity = (&'static str, Severity, Option<Arc<Object>>, String);
+/// Where it was seen: the file, the cluster and the build.
+type Place = (PathBuf, Option<String>, Option<String>);
+
+fn identity(finding: &Finding) -> Identity {
+    // A values file is named by its path, which a rename changes.
+    let object = finding.object.clone().filter(|object| object.kind != Object::VALUES);
+    (finding.rule, finding.severity, object, finding.subject.clone())
+}
+
+/// A workload that is stranded in one more overlay is news. A typo that one more overlay inherits is not.
+fn places(finding: &Finding) -> Vec<Place> {
+    let place = |build: Option<&String>| (finding.path().to_owned(), finding.cluster.clone(), build.cloned());
+    match rules::find(finding.rule).is_some_and(|rule| rule.is_about_placement()) && !finding.builds.is_empty() {
+        true => finding.builds.iter().map(Some).map(place).collect(),
+        false => vec![place(None)],
+    }
+}
+
+/// Keeps the findings of `now` that `before` does not account for. `survey` is the current one.
+pub fn new_findings(before: &[Finding], now: Vec<Finding>, survey: &Survey) -> Vec<Finding> {
+    let mut old = FxHashMap::<Identity, Vec<Place>>::default();
+    before.iter().for_each(|finding| old.entry(identity(finding)).or_default().extend(places(finding)));
+    let mut take = |finding: &Finding, test: &dyn Fn(&Place) -> bool| {
+        let candidates = old.get_mut(&identity(finding));
+        candidates.and_then(|all| Some(all.swap_remove(all.iter().position(test)?))).is_some()
+    };
+    let unmatched: Vec<Vec<Place>> = now
+        .iter()
+        .map(|finding| places(finding).into_iter().filter(|place| !take(finding, &|old| old == place)).collect())
+        .collect();
+
+    // An old finding whose workload is still where it was has been mended, and cannot stand for one elsewhere.
+    let deployed = survey.each().flat_map(|(workload, deployments)| {
+        let clusters = deployments.iter().filter(|one| one.refusal().is_none()).flat_map(|one| &one.standings);
+        clusters.map(move |standing| {
+            (
+                &workload.object,
+                workload.span.path(),
+                &survey.clusters[standing.cluster].name,
+                workload.origin.build.as_ref(),
+            )
+        })
+    });
+    let deployed: FxHashSet<_> = deployed.collect();
+    let mut is_new = |finding: &Finding, places: &[Place]| {
+        let has_moved =
+            |(path, cluster, build): &Place| {
+                !finding.object.as_ref().zip(cluster.as_ref()).is_some_and(|(object, cluster)| {
+                    deployed.contains(&(object, path.as_path(), cluster, build.as_ref()))
+                })
+            };
+        places.iter().filter(|_| !take(finding, &has_moved)).count() > 0
+    };
+    now.into_iter()
+        .zip(unmatched)
+        .filter(|(finding, places)| is_new(finding, places))
+        .map(|(finding, _)| finding)
+        .collect()
+}

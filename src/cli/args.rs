@@ -1,0 +1,195 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
+
+use crate::render::helm::HelmMode;
+use crate::report::Format;
+
+const EXAMPLES: &str = "\
+Examples:
+  taintlint .                                     Check a repository
+  taintlint --since origin/main                   Report only what this branch adds
+  taintlint --fix                                 Mend misspelt effects, operators and fields
+  helm template web | taintlint - --nodes infra/  Check rendered output against pools kept elsewhere
+  taintlint explain deployment/web                See why a workload fits each pool, or does not
+  taintlint what-if --taint gpu spot:NoExecute    See what a new taint would do
+
+Exit codes: 0 nothing at or above --fail-on, 1 findings, 2 could not run.";
+
+/// Checks Kubernetes tolerations and selectors against the node taints declared in a repository
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub lint: Lint,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show which workloads fit which pools
+    Matrix(Matrix),
+    /// Show one workload, pool by pool
+    Explain(Explain),
+    /// Show what a new taint, a new label or the loss of a pool would do
+    WhatIf(WhatIf),
+    /// Show the clusters and pools that were found, and which folders each reaches
+    Pools(Pools),
+    /// List the rules, or print one rule's page
+    Rule { name: Option<String> },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What every command that reads a repository takes.
+#[derive(Args)]
+pub struct Input {
+    /// Files and folders to read, or `-` for standard input
+    #[arg(value_name = "PATH", default_value = ".", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<PathBuf>,
+    /// Take the node pools from here: Terraform, manifests, scripts, or the output of `kubectl get|describe nodes`
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub nodes: Vec<PathBuf>,
+    /// Use this configuration, rather than the nearest .taintlint.yaml
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub config: Option<PathBuf>,
+    /// Leave out the paths that match
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Read only the files that git tracks, so that an untracked one cannot hide a fault
+    #[arg(long)]
+    pub tracked: bool,
+    /// Whether to render charts with `helm template`
+    #[arg(long, value_enum, default_value_t, value_name = "WHEN")]
+    pub helm: HelmMode,
+    /// Whether to use colour; `auto` honours NO_COLOR
+    #[arg(long, value_enum, default_value_t, value_name = "WHEN")]
+    pub color: ColorChoice,
+    /// List everything, where long lists are otherwise cut short
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    #[default]
+    Error,
+    Warning,
+    Never,
+}
+
+#[derive(Args)]
+pub struct Lint {
+    #[command(flatten)]
+    pub input: Input,
+    /// The format of the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Also write the report to a file, as in `sarif=results.sarif`
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
+    pub output: Vec<(Format, PathBuf)>,
+    /// The lowest level that gives exit code 1
+    #[arg(long, value_enum, default_value_t, value_name = "LEVEL")]
+    pub fail_on: FailOn,
+    /// Also show notes, and DaemonSets that miss the control plane
+    #[arg(long)]
+    pub pedantic: bool,
+    /// Report only what is new since the merge base with this git revision
+    #[arg(long, value_name = "REF")]
+    pub since: Option<String>,
+    /// Apply the safe fixes
+    #[arg(long)]
+    pub fix: bool,
+    /// Print the fixes as a diff, and change no file
+    #[arg(long)]
+    pub diff: bool,
+    /// With --fix or --diff, include the fixes that change where a pod runs
+    #[arg(long)]
+    pub unsafe_fixes: bool,
+}
+
+fn format_and_file(written: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) = written.split_once('=').ok_or("write FORMAT=FILE, as in `sarif=results.sarif`")?;
+    Ok((Format::from_str(format, false)?, file.into()))
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum GridFormat {
+    #[default]
+    Human,
+    Json,
+    Markdown,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum ListFormat {
+    #[default]
+    Human,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Matrix {
+    #[command(flatten)]
+    pub input: Input,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: GridFormat,
+    /// Show only this cluster; `*` is a wildcard
+    #[arg(long, value_name = "NAME")]
+    pub cluster: Vec<String>,
+    /// Show only this namespace
+    #[arg(long, short, value_name = "NAME")]
+    pub namespace: Vec<String>,
+    /// Show only this pool
+    #[arg(long, value_name = "NAME")]
+    pub pool: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// The workload, as `web` or `deployment/web`
+    pub name: String,
+    #[command(flatten)]
+    pub input: Input,
+    /// Look only in this namespace
+    #[arg(long, short, value_name = "NAME")]
+    pub namespace: Vec<String>,
+    /// Look only in this cluster
+    #[arg(long, value_name = "NAME")]
+    pub cluster: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+pub struct WhatIf {
+    #[command(flatten)]
+    pub input: Input,
+    /// Add `key=value:Effect` to a pool, or remove `key-`, as with `kubectl taint`; POOL may hold `*`
+    #[arg(long, num_args = 2, value_names = ["POOL", "SPEC"], group = "change")]
+    pub taint: Vec<String>,
+    /// Set `key=value` on a pool, or remove `key-`, as with `kubectl label`
+    #[arg(long, num_args = 2, value_names = ["POOL", "SPEC"], group = "change")]
+    pub label: Vec<String>,
+    /// Take a pool away
+    #[arg(long, value_name = "POOL", group = "change")]
+    pub remove: Vec<String>,
+    /// Change the pool only in this cluster
+    #[arg(long, value_name = "NAME")]
+    pub cluster: Vec<String>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ListFormat,
+}
+
+#[derive(Args)]
+pub struct Pools {
+    #[command(flatten)]
+    pub input: Input,
+    /// Show only this cluster; `*` is a wildcard
+    #[arg(long, value_name = "NAME")]
+    pub cluster: Vec<String>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ListFormat,
+}

@@ -1,0 +1,82 @@
+//! `taintlint explain`.
+
+use std::io::Write;
+
+use itertools::Itertools;
+
+use super::Outcome;
+use super::args::Explain;
+use super::settings::{Settings, check_filter, coverage, no_such};
+use crate::model::Workload;
+use crate::report::explain;
+use crate::report::matrix::Filter;
+
+/// The short names that kubectl takes.
+const ABBREVIATIONS: [(&str, &str); 7] = [
+    ("deploy", "deployment"),
+    ("sts", "statefulset"),
+    ("ds", "daemonset"),
+    ("rs", "replicaset"),
+    ("rc", "replicationcontroller"),
+    ("cj", "cronjob"),
+    ("po", "pod"),
+];
+
+fn is_called(workload: &Workload, written: &str) -> bool {
+    let object = &workload.object;
+    let is_kind = |kind: &str| {
+        let kind = kind.split('.').next().unwrap_or(kind).to_lowercase();
+        let kind = ABBREVIATIONS.iter().find(|(short, _)| *short == kind).map_or(kind.as_str(), |(_, long)| long);
+        [kind, kind.trim_end_matches('s')].iter().any(|kind| object.kind.eq_ignore_ascii_case(kind))
+    };
+    object.name == written || written.split_once('/').is_some_and(|(kind, name)| object.name == name && is_kind(kind))
+}
+
+fn full_name(workload: &Workload) -> String {
+    format!("{}/{}", workload.object.kind.to_lowercase(), workload.object.name)
+}
+
+pub fn run(arguments: &Explain, out: &mut dyn Write) -> Outcome {
+    let settings = Settings::new(&arguments.input)?;
+    let analysis = settings.analyse()?;
+    let (survey, filter) = (
+        &analysis.survey,
+        Filter { clusters: arguments.cluster.clone(), namespaces: arguments.namespace.clone(), pools: Vec::new() },
+    );
+    check_filter(&filter, &analysis)?;
+    let placed =
+        survey.each().filter(|(workload, _)| filter.takes_workload(workload)).flat_map(|(workload, deployments)| {
+            let clusters =
+                deployments.iter().flat_map(|deployment| &deployment.standings).map(|standing| Some(standing.cluster));
+            clusters.chain(deployments.is_empty().then_some(None)).map(move |cluster| (workload, cluster))
+        });
+    let placed = placed
+        .filter(|(_, cluster)| {
+            cluster.map_or(filter.clusters.is_empty(), |at| filter.takes_cluster(&survey.clusters[at]))
+        })
+        .collect_vec();
+    let named = placed.iter().filter(|(workload, _)| is_called(workload, &arguments.name)).collect_vec();
+    let candidates = named
+        .iter()
+        .map(|(workload, _)| format!("\n  {} -n {}", full_name(workload), workload.object.namespace()))
+        .sorted()
+        .dedup()
+        .collect_vec();
+    match candidates.len() {
+        0 => return Err(no_such("workload", &arguments.name, placed.iter().map(|(workload, _)| full_name(workload)))),
+        1 => {}
+        _ => {
+            return Err(format!(
+                "`{}` is the name of several workloads. Pick one:{}",
+                arguments.name,
+                candidates.concat()
+            )
+            .into());
+        }
+    }
+    named
+        .iter()
+        .try_for_each(|(workload, cluster)| explain::write(survey, workload, *cluster, settings.terminal, out))?;
+    coverage(&analysis).write_brief(settings.terminal, out)?;
+    Ok(false)
+}

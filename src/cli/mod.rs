@@ -1,0 +1,118 @@
+//! Arguments and configuration into one `Settings`, and one file a command.
+
+mod args;
+mod config;
+mod explain;
+mod lint;
+mod matrix;
+mod pools;
+mod rule;
+mod settings;
+mod what_if;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{ColorChoice, CommandFactory, Parser};
+
+use crate::model::Finding;
+use crate::report::{self, visible};
+use args::{Cli, Command};
+
+/// Deep trees are walked by recursion, within the limits that the parsers set.
+const STACK: usize = 64 << 20;
+
+/// Why taintlint could not run.
+enum Failure {
+    Plain(String),
+    /// A problem at a place in the configuration.
+    Located(Box<Finding>),
+    Output(io::Error),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self::Plain(message)
+    }
+}
+
+/// Whether there is something to fail on.
+type Outcome = Result<bool, Failure>;
+
+/// Standard output that goes quiet when its reader leaves, as `head` does, so that the exit code still counts.
+struct Quiet<W>(W);
+
+impl<W: Write> Write for Quiet<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0
+            .write(bytes)
+            .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(bytes.len()) } else { Err(error) })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    }
+}
+
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let color = match &cli.command {
+        Some(
+            Command::Matrix(args::Matrix { input, .. })
+            | Command::Explain(args::Explain { input, .. })
+            | Command::WhatIf(args::WhatIf { input, .. })
+            | Command::Pools(args::Pools { input, .. }),
+        ) => input.color,
+        _ => cli.lint.input.color,
+    };
+    let pool = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK)
+        .build()
+        .map_err(|error| Failure::Plain(format!("cannot start threads: {error}")));
+    match pool.and_then(|pool| pool.install(|| dispatch(cli))) {
+        Ok(failed) => ExitCode::from(u8::from(failed)),
+        Err(failure) => {
+            // With no standard error, there is nowhere left to complain.
+            let _ = complain(&failure, color);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(cli: Cli) -> Outcome {
+    let out = &mut BufWriter::new(Quiet(io::stdout()));
+    let outcome = match cli.command {
+        None => lint::run(&cli.lint, out),
+        Some(Command::Matrix(arguments)) => matrix::run(&arguments, out),
+        Some(Command::Explain(arguments)) => explain::run(&arguments, out),
+        Some(Command::WhatIf(arguments)) => what_if::run(&arguments, out),
+        Some(Command::Pools(arguments)) => pools::run(&arguments, out),
+        Some(Command::Rule { name }) => rule::run(name.as_deref(), out),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "taintlint", &mut script);
+            out.write_all(&script).map(|()| false).map_err(Failure::from)
+        }
+    };
+    out.flush()?;
+    outcome
+}
+
+fn complain(failure: &Failure, color: ColorChoice) -> io::Result<()> {
+    let errors = &mut io::stderr();
+    match failure {
+        Failure::Plain(message) => {
+            writeln!(errors, "error: {}", message.lines().map(visible).collect::<Vec<_>>().join("\n"))
+        }
+        Failure::Located(problem) => {
+            report::write_problem(problem, settings::terminal(color, false, &io::stderr()), errors)
+        }
+        Failure::Output(error) => writeln!(errors, "error: cannot write the report: {error}"),
+    }
+}

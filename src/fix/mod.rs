@@ -1,0 +1,109 @@
+//! Applies fixes as edits to byte ranges, so that everything else in a file stays as it is.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::discover::{FileKind, decode, read_from_disk};
+use crate::model::{Edit, Encoding, Finding, Safety, SourceFile, paths};
+use crate::syntax::{shell, yaml};
+
+/// A file with its fixes applied.
+pub struct Mended {
+    pub original: Arc<SourceFile>,
+    pub text: String,
+    pub fixes: usize,
+}
+
+/// The new text of each file that has fixes. Of two edits that touch, only the first is made.
+pub fn plan(findings: &[Finding], allow_unsafe: bool) -> Vec<Mended> {
+    let fixes = findings
+        .iter()
+        .filter_map(|finding| finding.fix.as_ref())
+        .filter(|fix| allow_unsafe || fix.safety == Safety::Safe);
+    let mut by_file = BTreeMap::<_, Vec<&Edit>>::new();
+    fixes.for_each(|fix| by_file.entry(fix.edit.span.path()).or_default().push(&fix.edit));
+    by_file.into_values().filter_map(apply).collect()
+}
+
+fn apply(mut edits: Vec<&Edit>) -> Option<Mended> {
+    edits.sort_by_key(|edit| edit.span.range().start);
+    let original = Arc::clone(&edits.first()?.span.file);
+    let (mut text, mut copied, mut fixes) = (String::new(), 0, 0);
+    for Edit { span, replacement } in edits {
+        if fixes == 0 || span.range().start > copied {
+            text += original.slice(copied..span.range().start);
+            text += replacement;
+            (copied, fixes) = (span.range().end, fixes + 1);
+        }
+    }
+    text += original.slice(copied..original.text.len());
+    Some(Mended { original, text, fixes })
+}
+
+fn syntax_errors(file: &Arc<SourceFile>) -> usize {
+    match FileKind::of(&file.path) {
+        Some(FileKind::Terraform) if !paths::file_name(&file.path).ends_with(".json") => {
+            usize::from(!crate::syntax::hcl::is_valid(file))
+        }
+        _ if file.text.starts_with("#!") || FileKind::of(&file.path) == Some(FileKind::Shell) => {
+            shell::parse(file).map_or(usize::MAX, |script| script.errors.len())
+        }
+        _ => yaml::parse(file, |_| true).broken.len(),
+    }
+}
+
+impl Mended {
+    /// Why the new text must not be written, if there is a reason.
+    pub fn objection(&self) -> Option<&'static str> {
+        let mended = SourceFile::new(self.original.path.clone(), self.text.clone(), self.original.encoding);
+        if self.original.encoding == Encoding::Lossy {
+            Some("it holds bytes that are not text, which a rewrite would change")
+        } else if syntax_errors(&mended) > syntax_errors(&self.original) {
+            Some("the fix would break its syntax")
+        } else {
+            None
+        }
+    }
+
+    pub fn diff(&self) -> String {
+        let path = paths::display(&self.original.path);
+        let diff = similar::TextDiff::from_lines(&self.original.text, &self.text);
+        diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string()
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        let units = || std::iter::once(0xFEFF).chain(self.text.encode_utf16());
+        match self.original.encoding {
+            Encoding::Utf8 | Encoding::Lossy => self.text.clone().into_bytes(),
+            Encoding::Utf8WithBom => format!("\u{FEFF}{}", self.text).into_bytes(),
+            Encoding::Utf16Le => units().flat_map(u16::to_le_bytes).collect(),
+            Encoding::Utf16Be => units().flat_map(u16::to_be_bytes).collect(),
+        }
+    }
+
+    /// Replaces the file in one step, so that a failure leaves it whole.
+    pub fn write(&self) -> io::Result<()> {
+        // Through a link, the file that it points to is the one to change.
+        let target = self.original.path.canonicalize()?;
+        let permissions = target.metadata()?.permissions();
+        if permissions.readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
+        if !self.is_current(&target) {
+            return Err(io::Error::other("it changed while it was being checked"));
+        }
+        let mut replacement = tempfile::NamedTempFile::new_in(paths::folder(&target))?;
+        replacement.write_all(&self.bytes())?;
+        replacement.as_file().set_permissions(permissions)?;
+        replacement.as_file().sync_all()?;
+        replacement.persist(&target).map(drop).map_err(|failure| failure.error)
+    }
+
+    fn is_current(&self, target: &Path) -> bool {
+        read_from_disk(target, u64::MAX)
+            .and_then(|bytes| decode(target, &bytes))
+            .is_ok_and(|now| now.text == self.original.text)
+    }
+}

@@ -1,0 +1,40 @@
+//! GitHub Actions annotations.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use itertools::Itertools;
+
+use super::text::{visible, visible_lines};
+use super::{Report, details};
+use crate::model::{Severity, paths};
+
+/// The runner also reads its old form of command, `##[…]`, anywhere in a line.
+fn inert(text: &str) -> String {
+    text.replace("##[", "## [")
+}
+
+fn data(text: &str) -> String {
+    inert(&visible_lines(text)).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    // A step shows only its first ten of each level, so the worst come first.
+    for finding in report.findings.iter().sorted_by_key(|finding| Reverse(finding.severity)) {
+        let level = if finding.severity == Severity::Note { "notice" } else { finding.severity.name() };
+        let ((line, column), (end_line, end_column)) =
+            (finding.primary.span.position(), finding.primary.span.end_position());
+        let columns = if line == end_line { format!(",col={column},endColumn={end_column}") } else { String::new() };
+        let (file, title) =
+            (property(&paths::display(finding.path())), property(&format!("taintlint {}", finding.rule)));
+        let message = data(&format!("{}\n{}", finding.message, details(finding)));
+        writeln!(out, "::{level} file={file},line={line},endLine={end_line}{columns},title={title}::{message}")?;
+    }
+    // Each of these lines starts with words of ours, so none can be taken for a command.
+    let closing = [report.tally()].into_iter().chain(report.coverage.gaps(false)).chain([report.coverage.line()]);
+    closing.into_iter().try_for_each(|line| writeln!(out, "{}", inert(&visible(&line))))
+}

@@ -1,0 +1,36 @@
+//! A GitLab Code Quality report.
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::Report;
+use crate::model::{Finding, Severity, paths};
+
+pub fn document(report: &Report) -> Value {
+    let mut seen = FxHashMap::<String, usize>::default();
+    let issue = |finding: &Finding| {
+        let path = paths::display(finding.path());
+        // GitLab merges equal fingerprints and compares them between branches, so lines stay out and repeats are counted.
+        let object =
+            finding.object.as_ref().map(|object| format!("{}/{object}", object.namespace())).unwrap_or_default();
+        let identity =
+            [finding.rule, &path, &object, &finding.subject, finding.cluster.as_deref().unwrap_or_default()].join("\0");
+        let repeat = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
+        let fingerprint: String =
+            Sha256::digest(format!("{identity}\0{repeat}")).iter().map(|byte| format!("{byte:02x}")).collect();
+        let severity = match finding.severity {
+            Severity::Error => "major",
+            Severity::Warning => "minor",
+            Severity::Note => "info",
+        };
+        json!({
+            "description": format!("{}: {}", finding.rule, finding.message),
+            "check_name": finding.rule,
+            "fingerprint": fingerprint,
+            "severity": severity,
+            "location": {"path": path, "lines": {"begin": finding.primary.span.line()}},
+        })
+    };
+    report.findings.iter().map(issue).collect()
+}

@@ -1,0 +1,108 @@
+//! Diagnostics with source excerpts, drawn by miette.
+
+use std::fmt;
+use std::io::{self, Write};
+
+use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
+use rayon::prelude::*;
+
+use super::excerpt::Excerpt;
+use super::text::{CYAN, Terminal, style_of, visible, visible_lines};
+use super::{Report, full_help};
+use crate::model::{Finding, Note, Severity};
+
+/// Notes this many lines apart, or fewer, share an excerpt.
+const NEARBY: usize = 8;
+
+/// One excerpt, as miette wants it.
+#[derive(Debug)]
+struct Snippet(Excerpt, Severity);
+
+impl fmt::Display for Snippet {
+    fn fmt(&self, _: &mut fmt::Formatter) -> fmt::Result {
+        Ok(())
+    }
+}
+
+impl std::error::Error for Snippet {}
+
+impl Diagnostic for Snippet {
+    fn severity(&self) -> Option<miette::Severity> {
+        Some(match self.1 {
+            Severity::Error => miette::Severity::Error,
+            Severity::Warning => miette::Severity::Warning,
+            Severity::Note => miette::Severity::Advice,
+        })
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.0)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(self.0.labels.iter().cloned()))
+    }
+}
+
+pub fn write(report: &Report, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let drawn: Vec<_> = report.findings.par_iter().map(|finding| draw(finding, terminal)).collect();
+    drawn.iter().try_for_each(|diagnostic| writeln!(out, "{diagnostic}"))?;
+    report.write_closing(terminal, out)
+}
+
+/// Draws one of taintlint's own errors, such as a wrong key in the configuration.
+pub fn write_problem(problem: &Finding, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    write!(out, "{}", draw(problem, terminal))
+}
+
+fn draw(finding: &Finding, terminal: Terminal) -> String {
+    let code = if finding.rule.is_empty() { String::new() } else { format!("[{}]", finding.rule) };
+    let heading = format!("{}{code}", finding.severity.name());
+    let mut text = format!(
+        "{}: {}\n",
+        terminal.paint(style_of(finding.severity), heading),
+        terminal.paint(super::text::BOLD, &finding.message)
+    );
+    let theme = if terminal.color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+    let handler =
+        GraphicalReportHandler::new_themed(theme).with_width(terminal.width).with_links(false).with_context_lines(1);
+    for notes in neighbours(finding) {
+        let mut drawn = String::new();
+        match Excerpt::new(&notes).map(|excerpt| handler.render_report(&mut drawn, &Snippet(excerpt, finding.severity)))
+        {
+            // The heading above stands in for miette's own first line.
+            Some(Ok(())) => text.extend(drawn.split_inclusive('\n').skip_while(|line| !line.contains('╭'))),
+            _ => text.extend(
+                notes.iter().map(|note| format!("  {}\n", visible(&format!("{}: {}", note.span, note.message)))),
+            ),
+        }
+    }
+    for (at, line) in visible_lines(&full_help(finding)).lines().enumerate() {
+        let wrapped = terminal.paragraph("        ", line);
+        text += &match wrapped.strip_prefix("        ").filter(|_| at == 0) {
+            Some(rest) => format!("  {} {rest}\n", terminal.paint(CYAN, "help:")),
+            None => wrapped + "\n",
+        };
+    }
+    text
+}
+
+/// The notes of a finding, in groups that are near enough to share an excerpt. Those in the primary's file come first.
+fn neighbours(finding: &Finding) -> Vec<Vec<&Note>> {
+    let mut groups = Vec::<Vec<&Note>>::new();
+    for note in std::iter::once(&finding.primary).chain(&finding.related) {
+        let is_near = |other: &&Note| {
+            let is_same_line = other.span.line() == note.span.line();
+            let bytes_apart = other.span.range().start.abs_diff(note.span.range().start);
+            other.span.path() == note.span.path()
+                && other.span.line().abs_diff(note.span.line()) <= NEARBY
+                && (!is_same_line || bytes_apart < 80)
+        };
+        match groups.iter_mut().find(|group| group.iter().any(is_near)) {
+            Some(group) => group.push(note),
+            None => groups.push(vec![note]),
+        }
+    }
+    groups.sort_by_key(|group| group.first().is_some_and(|note| note.span.path() != finding.path()));
+    groups
+}

@@ -1,0 +1,73 @@
+//! Markdown, for a job summary or a comment on a pull request.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use itertools::Itertools;
+
+use super::text::visible;
+use super::{Report, details};
+use crate::model::Finding;
+
+/// GitHub drops a job summary of more than 1 MiB whole. Past the first size the details go, and past the second the rows.
+const WITH_DETAILS: usize = 300_000;
+const LARGEST: usize = 900_000;
+
+/// Text in which nothing is markup, a link or a mention.
+pub fn escaped(text: &str) -> String {
+    let chars: Vec<_> = visible(text).chars().collect();
+    let is_word = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
+    let escape = |(at, &c): (usize, &char)| match c {
+        '_' if is_word(at.checked_sub(1)) && is_word(Some(at + 1)) => c.to_string(),
+        ':' if chars.get(at + 1) != Some(&'/') => c.to_string(),
+        '.' if !chars[..at].ends_with(&['w'; 3]) => c.to_string(),
+        '@' => "&#64;&#8203;".into(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '|' | '~' | '#' | '$' | ':' | '.' => {
+            format!("&#{};", u32::from(c))
+        }
+        c => c.to_string(),
+    };
+    chars.iter().enumerate().map(escape).collect()
+}
+
+/// A message of ours, whose backticks mark code. What is between them is still escaped, so one in a name is harmless.
+fn prose(text: &str) -> String {
+    let line = |line: &str| {
+        let indent = "&nbsp;".repeat(line.len() - line.trim_start_matches(' ').len());
+        let parts = line.trim_start_matches(' ').split('`').enumerate();
+        indent
+            + &parts
+                .map(|(at, part)| if at % 2 == 1 { format!("<code>{}</code>", escaped(part)) } else { escaped(part) })
+                .join("")
+    };
+    text.split('\n').map(line).join("<br>")
+}
+
+fn row(finding: &Finding, with_details: bool) -> String {
+    let details = if with_details {
+        format!("<details><summary>Details</summary>{}</details>", prose(&details(finding)))
+    } else {
+        String::new()
+    };
+    let place = escaped(&finding.primary.span.to_string());
+    format!("| {} | `{}` | {place} | {}{details} |\n", finding.severity.name(), finding.rule, prose(&finding.message))
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut text = format!("## taintlint\n\n{}\n\n", report.tally());
+    if !report.findings.is_empty() {
+        text += "| Level | Rule | Where | Finding |\n|---|---|---|---|\n";
+    }
+    let mut left_out = 0;
+    for finding in report.findings.iter().sorted_by_key(|finding| Reverse(finding.severity)) {
+        match text.len() < LARGEST {
+            true => text += &row(finding, text.len() < WITH_DETAILS),
+            false => left_out += 1,
+        }
+    }
+    if left_out > 0 {
+        text += &format!("\n{left_out} more findings do not fit here; `--format json` has them all.\n");
+    }
+    let gaps = report.coverage.gaps(false).iter().map(|gap| format!("- {}\n", prose(gap))).join("");
+    write!(out, "{}\n\n{}\n{}{gaps}", text.trim_end(), report.coverage.line(), if gaps.is_empty() { "" } else { "\n" })
+}

@@ -1,0 +1,164 @@
+//! `taintlint pools`: each cluster, where it came from, and which folders it reaches.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
+
+use super::text::{BOLD, DIM, GREEN, Terminal, YELLOW, counted};
+use super::{Coverage, json, write_json};
+use crate::model::{Cluster, Pool, PoolKind, Scope, Taint, Workload, keys, paths};
+use crate::schedule::Survey;
+
+/// The fewest folders that hold a cluster's workloads and no others, each with its count.
+fn reach(survey: &Survey, cluster: usize) -> Vec<(String, usize)> {
+    fn folder(workload: &Workload) -> &Path {
+        paths::folder(&workload.origin.home)
+    }
+    let ours = survey.on_cluster(cluster).collect_vec();
+    let is_ours: FxHashSet<_> = ours.iter().map(|workload| std::ptr::from_ref(*workload)).collect();
+    let others = survey.workloads.iter().filter(|workload| !is_ours.contains(&std::ptr::from_ref(*workload)));
+    let mixed: FxHashSet<_> = others.flat_map(|workload| folder(workload).ancestors()).collect();
+    let by_top = ours
+        .into_iter()
+        .map(folder)
+        .into_group_map_by(|own| own.ancestors().take_while(|above| !mixed.contains(above)).last().unwrap_or(own));
+    let deepest = |folders: Vec<&Path>| {
+        let common =
+            folders.first()?.ancestors().find(|above| folders.iter().all(|folder| folder.starts_with(above)))?;
+        Some((paths::display(common), folders.len()))
+    };
+    by_top.into_values().filter_map(deepest).sorted().collect()
+}
+
+fn taint(taint: &Taint) -> String {
+    let note = taint.added_by.map(|_| " (implied)").or(taint.passing.then_some(" (passing)"));
+    format!("{taint}{}", note.unwrap_or_default())
+}
+
+fn selected(scope: &Scope) -> String {
+    let labels = scope.labels.iter().map(|(key, value)| format!(" with {key}={value}")).join("");
+    format!("namespace {}{labels}", scope.namespaces.iter().join(", "))
+}
+
+fn write_pool(alike: &[&Pool], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    let Some(pool) = alike.first() else { return Ok(()) };
+    let size = match (alike.len(), pool.max_nodes, &pool.kind) {
+        (2.., ..) => format!(" and {} like it", counted(alike.len() - 1, "node")),
+        (_, _, PoolKind::Karpenter) => ", Karpenter".into(),
+        (_, _, PoolKind::Fargate(_)) => ", Fargate".into(),
+        (_, Some(most), PoolKind::Group) => format!(", up to {}", counted(most as usize, "node")),
+        _ => String::new(),
+    };
+    writeln!(out, "  {}{size}  {}", terminal.paint(BOLD, &pool.name), terminal.paint(DIM, &pool.span))?;
+    let shown = pool.labels.iter().filter(|(key, label)| {
+        terminal.verbose
+            || !label.implied && (alike.len() == 1 || *key != keys::HOSTNAME)
+            || keys::marks_control_plane(key)
+    });
+    let labels = shown
+        .map(|(key, label)| label.describe(key))
+        .chain(pool.more_labels.then(|| "others that are unknown".into()))
+        .collect_vec();
+    let facts = match &pool.kind {
+        PoolKind::Unknown(why) => vec![("why     ", why.split(' ').map(String::from).collect(), " ")],
+        PoolKind::Fargate(scopes) => vec![("takes   ", scopes.iter().map(selected).collect(), "; ")],
+        _ => vec![("taints  ", pool.taints.iter().map(taint).collect_vec(), ", "), ("labels  ", labels, ", ")],
+    };
+    let mut stated = facts.into_iter().filter(|(_, items, _)| !items.is_empty());
+    stated.try_for_each(|(name, items, separator)| {
+        writeln!(out, "{}", terminal.wrapped(&format!("    {name}"), items, separator))
+    })
+}
+
+pub fn write_text(
+    survey: &Survey,
+    wanted: impl Fn(&Cluster) -> bool,
+    terminal: Terminal,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for (at, cluster) in survey.clusters.iter().enumerate().filter(|(_, cluster)| wanted(cluster)) {
+        let state =
+            if cluster.is_complete() { terminal.paint(GREEN, "complete") } else { terminal.paint(YELLOW, "open") };
+        writeln!(
+            out,
+            "{}: {state}, {}",
+            terminal.paint(BOLD, format!("Cluster {}", cluster.name)),
+            counted(cluster.pools.len(), "pool")
+        )?;
+        writeln!(out, "{}", terminal.paragraph("  declared  ", &cluster.span.to_string()))?;
+        for why in cluster.open_because.iter().take(if terminal.verbose { usize::MAX } else { 3 }) {
+            writeln!(out, "{}", terminal.paragraph("  open as   ", why))?;
+        }
+        cluster.guess.iter().try_for_each(|why| writeln!(out, "{}", terminal.paragraph("  a guess   ", why)))?;
+        let reached = reach(survey, at)
+            .into_iter()
+            .map(|(folder, count)| format!("{folder}/ ({})", counted(count, "workload")))
+            .collect_vec();
+        writeln!(
+            out,
+            "{}\n",
+            terminal.wrapped(
+                "  reaches   ",
+                if reached.is_empty() { vec!["no workload".into()] } else { reached },
+                ", "
+            )
+        )?;
+        let likeness = |&(at, pool): &(usize, &'_ Pool)| {
+            let labels = pool
+                .labels
+                .iter()
+                .filter(|(key, _)| *key != keys::HOSTNAME)
+                .map(|(key, label)| label.describe(key))
+                .collect_vec();
+            ((!pool.is_node() || terminal.verbose).then_some(at), pool.taints.clone(), labels)
+        };
+        for alike in
+            cluster.pools.iter().enumerate().into_group_map_by(likeness).into_values().sorted_by_key(|alike| alike[0].0)
+        {
+            write_pool(&alike.into_iter().map(|(_, pool)| pool).collect_vec(), terminal, out)?;
+        }
+        writeln!(out)?;
+    }
+    if survey.clusters.len() > 1 {
+        writeln!(
+            out,
+            "{}",
+            terminal.paragraph(
+                "",
+                "To correct a pairing, give the cluster `nodes` and `workloads` under `clusters` in .taintlint.yaml."
+            )
+        )?;
+    }
+    Ok(())
+}
+
+pub fn write_as_json(
+    survey: &Survey,
+    wanted: impl Fn(&Cluster) -> bool,
+    coverage: &Coverage,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let pool = |pool: &Pool| {
+        let labels = pool.labels.iter().map(|(key, label)| label.describe(key)).collect_vec();
+        let unknown = if let PoolKind::Unknown(why) = &pool.kind { Some(why) } else { None };
+        let taints = pool.taints.iter().map(Taint::to_string).collect_vec();
+        json::located(
+            &pool.span,
+            json!({"name": pool.name.to_string(), "taints": taints, "labels": labels, "max_nodes": pool.max_nodes, "unknown": unknown}),
+        )
+    };
+    let cluster = |(at, cluster): (usize, &Cluster)| {
+        let reaches = reach(survey, at).into_iter().map(|(folder, _)| folder).collect_vec();
+        let pools: Value = cluster.pools.iter().map(pool).collect();
+        json::located(
+            &cluster.span,
+            json!({"name": cluster.name, "complete": cluster.is_complete(), "open_because": cluster.open_because, "reaches": reaches, "pools": pools}),
+        )
+    };
+    let clusters: Value =
+        survey.clusters.iter().enumerate().filter(|(_, cluster)| wanted(cluster)).map(cluster).collect();
+    write_json(&json!({"version": 1, "clusters": clusters, "skipped": json::skipped(coverage)}), out)
+}

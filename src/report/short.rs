@@ -1,0 +1,21 @@
+//! One line for each finding, as editors and `grep` expect.
+
+use std::io::{self, Write};
+
+use super::Report;
+use super::text::{Terminal, style_of, visible};
+use crate::model::paths;
+
+pub fn write(report: &Report, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    for finding in report.findings {
+        let (line, column) = finding.primary.span.position();
+        let heading =
+            terminal.paint(style_of(finding.severity), format!("{}[{}]", finding.severity.name(), finding.rule));
+        let suggestion = Some(&finding.primary.message)
+            .filter(|label| label.starts_with("did you mean"))
+            .map(|label| format!("; {label}"));
+        let message = visible(&(finding.message.clone() + &suggestion.unwrap_or_default()));
+        writeln!(out, "{}:{line}:{column}: {heading}: {message}", visible(&paths::display(finding.path())))?;
+    }
+    report.write_closing(terminal, out)
+}

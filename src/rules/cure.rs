@@ -1,0 +1,135 @@
+//! How to get a workload onto a pool: YAML to paste, and the edit that does it.
+
+use itertools::Itertools;
+
+use super::wording::listed;
+use crate::model::{
+    Comparison, Edit, EffectFilter, Finding, Fix, Grant, Pool, Requirement, Safety, Span, Taint, Toleration, Workload,
+};
+use crate::schedule::labels;
+use crate::schedule::taints::{Miss, NearMiss};
+use crate::syntax::{Value, yaml};
+
+/// Text as a YAML scalar that is read back as the same string.
+fn scalar(text: &str) -> String {
+    let is_plain = matches!(yaml::resolve(text), Value::String(_))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    if is_plain { text.into() } else { serde_json::Value::from(text).to_string() }
+}
+
+fn fields(taint: &Taint) -> Vec<String> {
+    let toleration = Toleration::of(taint);
+    let mut fields = vec![format!("key: {}", scalar(&toleration.key.to_string()))];
+    match toleration.comparison {
+        Some(Comparison::Equal) => {
+            fields.extend(["operator: Equal".into(), format!("value: {}", scalar(&toleration.value.to_string()))])
+        }
+        _ => fields.push("operator: Exists".into()),
+    }
+    fields.extend(taint.effect.map(|effect| format!("effect: {effect}")));
+    fields
+}
+
+/// The lines of a block list that tolerates the taints.
+fn items(taints: &[&Taint]) -> Vec<String> {
+    let lines = |taint: &&Taint| {
+        fields(taint).into_iter().enumerate().map(|(at, field)| format!("{} {field}", if at == 0 { '-' } else { ' ' }))
+    };
+    taints.iter().flat_map(lines).collect()
+}
+
+pub fn tolerations_yaml(taints: &[&Taint]) -> String {
+    format!("tolerations:\n{}", items(taints).iter().map(|line| format!("  {line}")).join("\n"))
+}
+
+/// Adds the YAML that tolerates the taints to the help, and the edit as a fix.
+pub fn tolerate(finding: Finding, workload: &Workload, pool: &Pool, taints: &[&Taint]) -> Finding {
+    let near = taints.iter().exactly_one().ok().and_then(|taint| NearMiss::nearest(&workload.pod.tolerations, taint));
+    let fix = near.as_ref().and_then(mend).or_else(|| add(workload, taints));
+    finding.help(format!("To run on {pool}, it needs:\n{}", tolerations_yaml(taints))).fix(fix)
+}
+
+/// Corrects the one field that is at fault.
+pub fn mend(near: &NearMiss) -> Option<Fix> {
+    let NearMiss { toleration, taint, .. } = near;
+    let (old, new) = match (near.miss, toleration.effect) {
+        (Miss::Key, _) => (toleration.key.to_string(), taint.key.get()?.to_owned()),
+        (Miss::MistypedValue, _) => (toleration.value.to_string(), taint.value.get()?.to_owned()),
+        (Miss::Effect, EffectFilter::Only(effect)) if toleration.seconds.is_none() => {
+            (effect.to_string(), taint.effect?.to_string())
+        }
+        _ => return None,
+    };
+    let is_quoted = near.span().text().starts_with(['"', '\'']);
+    Fix::replace(Safety::Unsafe, near.span(), &old, &if is_quoted { new } else { scalar(&new) })
+}
+
+/// What stands before a span on its line.
+fn lead(span: &Span) -> &str {
+    span.file.slice(span.file.line_range(span.line()).map_or(0, |line| line.start)..span.range().start)
+}
+
+fn add(workload: &Workload, taints: &[&Taint]) -> Option<Fix> {
+    let first = workload.pod.tolerations.iter().find(|toleration| toleration.grant == Grant::Written);
+    let at = first.map(|toleration| &toleration.span).or(workload.toleration_slot.as_ref())?;
+    let is_yaml = at
+        .path()
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml"));
+    if !is_yaml || taints.iter().any(|taint| taint.key.get().is_none()) {
+        return None;
+    }
+    let (lead, start) = (lead(at), at.range().start);
+    let line_break = if at.file.text.contains("\r\n") { "\r\n" } else { "\n" };
+    let block =
+        |indent: &str, lines: Vec<String>| lines.iter().map(|line| format!("{line}{line_break}{indent}")).join("");
+    let flow = || taints.iter().map(|taint| format!("{{{}}}", fields(taint).join(", "))).join(", ");
+    let (range, replacement) = match (first, lead.trim()) {
+        (Some(_), "-") => {
+            let indent = lead.split('-').next()?;
+            let dash = start - lead.len() + indent.len();
+            (dash..dash, block(indent, items(taints)))
+        }
+        (Some(_), before) if before.ends_with('[') => (start..start, flow() + ", "),
+        (None, _) if at.text() == "[]" => (at.range(), format!("[{}]", flow())),
+        (None, "") if !at.text().starts_with('"') => {
+            (start..start, block(lead, tolerations_yaml(taints).lines().map(String::from).collect()))
+        }
+        _ => return None,
+    };
+    Some(Fix { safety: Safety::Unsafe, edit: Edit { span: Span::new(&at.file, range), replacement } })
+}
+
+/// Shows the labels that come nearest to a requirement which no pool meets.
+pub fn select(mut finding: Finding, requirement: &Requirement, pools: &[&Pool]) -> Finding {
+    let near = pools
+        .iter()
+        .filter_map(|pool| Some((*pool, labels::nearest(requirement, pool)?)))
+        .unique_by(|(_, (key, label))| label.describe(key))
+        .collect_vec();
+    let same_key = pools.iter().filter_map(|pool| Some((*pool, labels::label_of(pool, requirement)?))).collect_vec();
+    let key = requirement.key.to_string();
+    for (pool, (key, label)) in near.iter().take(2) {
+        finding = finding.related(&label.span, format!("{pool} has `{}`", label.describe(key)));
+    }
+    // With no slip in sight, the value that shares the most with the one asked for is the best lead.
+    let likeness = |label: &crate::model::Label| {
+        let pairs = label.values.listed().into_iter().cartesian_product(requirement.known_values().collect_vec());
+        pairs.map(|(theirs, ours)| (strsim::sorensen_dice(ours, theirs) * 1000.0) as u32).max()
+    };
+    if let Some((pool, label)) =
+        same_key.iter().rev().max_by_key(|(_, label)| likeness(label)).filter(|_| near.is_empty())
+    {
+        finding = finding.related(&label.span, format!("{pool} has `{}`", label.describe(&key)));
+    }
+    let values = same_key.iter().flat_map(|(_, label)| label.values.listed()).sorted().collect_vec();
+    if let [(_, (key, label))] = near[..] {
+        finding = finding.help(format!("Did you mean `{}`?", label.describe(key)));
+    }
+    if requirement.key.is(Requirement::NODE_NAME) {
+        finding = finding.help(format!("The nodes are {}.", listed(pools.iter().map(|pool| &pool.name), "and")));
+    } else if !values.is_empty() {
+        finding = finding.help(format!("The pools set `{key}` to {}.", listed(values, "or")));
+    }
+    finding
+}

@@ -1,0 +1,157 @@
+//! Runs the rules, and decides in one place which findings are shown and how severe they are.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Check, RULES, Rule, unused_ignore};
+use crate::discover::Globs;
+use crate::extract::InlineIgnore;
+use crate::model::{Defect, Finding, Severity, Span};
+use crate::schedule::Survey;
+
+/// These say less than any other finding about the same line.
+const GENERAL: [&str; 2] = ["misspelt-key", "deprecated-key"];
+
+/// An item of `ignore` in the configuration.
+#[derive(Clone)]
+pub struct IgnoreEntry {
+    pub rule: String,
+    pub paths: Globs,
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct Selection {
+    /// `None` turns a rule off.
+    pub levels: BTreeMap<String, Option<Severity>>,
+    pub ignores: Vec<IgnoreEntry>,
+    pub pedantic: bool,
+}
+
+impl Selection {
+    pub fn level(&self, rule: &Rule) -> Option<Severity> {
+        let default = Some(rule.default).filter(|default| self.pedantic || *default != Severity::Note);
+        self.levels.get(rule.name).copied().unwrap_or(default)
+    }
+
+    fn hides(&self, finding: &Finding) -> bool {
+        self.ignores.iter().any(|entry| {
+            let places = [Some(&finding.primary.span), finding.object_span.as_ref()];
+            entry.rule == finding.rule
+                && (entry.paths.is_empty() || places.into_iter().flatten().any(|span| entry.paths.matches(span.path())))
+                && entry
+                    .name
+                    .as_ref()
+                    .is_none_or(|name| finding.object.as_ref().is_some_and(|object| object.name == name))
+        })
+    }
+}
+
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    pub ignored: usize,
+}
+
+pub fn run(survey: &Survey, defects: &[Defect], inline: &[InlineIgnore], selection: &Selection) -> Checked {
+    let active = RULES.par_iter().filter_map(|rule| Some((rule, selection.level(rule)?)));
+    let found = active.flat_map_iter(|(rule, level)| {
+        let findings = match rule.check {
+            Check::Text(check) => {
+                defects.iter().filter_map(|defect| Some(about_text(check(defect)?, defect))).collect()
+            }
+            Check::Placement(check) => check(survey, selection.pedantic),
+            Check::Ignores => Vec::new(),
+        };
+        findings.into_iter().map(move |finding| stamped(finding, rule, level))
+    });
+    let mut findings = merged(without_general(found.collect()));
+
+    let before = findings.len();
+    let mut by_file = FxHashMap::<_, Vec<_>>::default();
+    inline.iter().enumerate().for_each(|(at, ignore)| {
+        by_file.entry((ignore.span.path().to_owned(), ignore.rule.as_str())).or_default().push(at)
+    });
+    let mut used = FxHashSet::default();
+    findings.retain(|finding| {
+        let places = [Some(&finding.primary.span), finding.object_span.as_ref()].into_iter().flatten();
+        let covering = |span: &Span| {
+            by_file
+                .get(&(span.path().to_owned(), finding.rule))
+                .into_iter()
+                .flatten()
+                .copied()
+                .filter(|&at| inline[at].lines.contains(&span.line()))
+                .collect::<Vec<_>>()
+        };
+        let covering: Vec<_> = places.flat_map(covering).collect();
+        used.extend(covering.iter().copied());
+        covering.is_empty() && !selection.hides(finding)
+    });
+    let ignored = before - findings.len();
+
+    if let Some((rule, level)) = super::find("unused-ignore").and_then(|rule| Some((rule, selection.level(rule)?))) {
+        let unused = inline
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| !used.contains(at))
+            .filter_map(|(_, ignore)| unused_ignore::check(ignore, selection));
+        findings
+            .extend(unused.map(|finding| stamped(finding, rule, level)).filter(|finding| !selection.hides(finding)));
+    }
+    findings.sort_by(|one, other| {
+        (one.primary.span.place(), one.rule, &one.message).cmp(&(
+            other.primary.span.place(),
+            other.rule,
+            &other.message,
+        ))
+    });
+    Checked { findings, ignored }
+}
+
+fn about_text(finding: Finding, defect: &Defect) -> Finding {
+    Finding { object: defect.object.clone(), builds: defect.build.iter().cloned().collect(), ..finding }
+}
+
+fn stamped(finding: Finding, rule: &Rule, level: Severity) -> Finding {
+    Finding { rule: rule.name, severity: if finding.guess { level.min(Severity::Warning) } else { level }, ..finding }
+}
+
+/// One cause gives one finding.
+fn without_general(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let line = |finding: &Finding, span: &Span| (finding.object.clone(), span.path().to_owned(), span.line());
+    let specific = findings.iter().filter(|finding| !GENERAL.contains(&finding.rule));
+    let noted = specific.flat_map(|finding| {
+        std::iter::once(&finding.primary).chain(&finding.related).map(move |note| line(finding, &note.span))
+    });
+    let noted: FxHashSet<_> = noted.collect();
+    findings
+        .retain(|finding| !GENERAL.contains(&finding.rule) || !noted.contains(&line(finding, &finding.primary.span)));
+    findings
+}
+
+/// A typo in a base is one finding, however many overlays and variable files lead to it.
+fn merged(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut positions = FxHashMap::default();
+    let mut merged = Vec::<Finding>::new();
+    for mut finding in findings {
+        let identity =
+            (finding.rule, finding.path().to_owned(), finding.primary.span.range().start, finding.message.clone());
+        let position = *positions.entry(identity).or_insert(merged.len());
+        let Some(first) = merged.get_mut(position) else {
+            merged.push(finding);
+            continue;
+        };
+        if finding.severity > first.severity {
+            std::mem::swap(first, &mut finding);
+        }
+        first.object = first.object.take().or(finding.object);
+        first.builds.append(&mut finding.builds);
+    }
+    for finding in &mut merged {
+        finding.builds.sort();
+        finding.builds.dedup();
+    }
+    merged
+}

@@ -1,0 +1,20 @@
+use super::wording::{clipped, listed};
+use crate::model::{Defect, Fault, Finding, Fix, Safety};
+
+pub fn check(defect: &Defect) -> Option<Finding> {
+    let Fault::UnknownField { found, within, fields, meant, is_taken } = &defect.fault else { return None };
+    let outcome = match defect.in_values {
+        true => "It is passed over or rejected, so what it asks for never happens.",
+        false => "kubectl rejects the object, and laxer tools drop the field without a word.",
+    };
+    let mut finding = Finding::new(&defect.span, format!("`{}` is not a field of {within}", clipped(found)))
+        .label(meant.map_or("unknown field".into(), |meant| format!("did you mean `{meant}`?")))
+        .help(outcome);
+    if meant.is_none() {
+        finding = finding.help(format!("The fields are {}.", listed(*fields, "and")));
+    }
+    let guess = fields.is_empty().then_some("the chart may have a key of this name");
+    let safety = if guess.is_some() { Safety::Unsafe } else { Safety::Safe };
+    let fix = meant.filter(|_| !is_taken).and_then(|meant| Fix::replace(safety, &defect.span, found, meant));
+    Some(finding.fix(fix).guessed(guess))
+}

@@ -1,0 +1,27 @@
+use super::wording::{clipped, refusal};
+use crate::model::{Defect, Edit, Fault, Finding, Fix, Safety};
+
+pub fn check(defect: &Defect) -> Option<Finding> {
+    let Fault::Unquoted { read_as, in_node_selector } = &defect.fault else { return None };
+    let typed = defect.span.text();
+    let is_literal = typed.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
+        && !matches!(crate::syntax::yaml::resolve(typed), crate::syntax::Value::String(_));
+    let cure = if is_literal { format!("write `\"{typed}\"`") } else { "make it a string".into() };
+    // Charts often pass each value of a nodeSelector through `quote`.
+    let guess = (defect.in_values && *in_node_selector).then_some("the chart may quote the value itself");
+    let safety = if guess.is_some() { Safety::Unsafe } else { Safety::Safe };
+    // Inside a quoted string, such as an annotation that holds JSON, more quotes would end that string.
+    let line =
+        defect.span.file.slice(defect.span.file.line_range(defect.span.line())?.start..defect.span.range().start);
+    let is_fixable = is_literal && line.matches('"').count() % 2 == 0;
+    let fix = is_fixable
+        .then(|| Fix { safety, edit: Edit { span: defect.span.clone(), replacement: format!("\"{typed}\"") } });
+    let finding =
+        Finding::new(&defect.span, format!("`{}` is read as {read_as}, not as a string", clipped(typed))).label(cure);
+    Some(
+        finding
+            .help(format!("{} Kubernetes never converts {read_as} to a string.", refusal(defect)))
+            .fix(fix)
+            .guessed(guess),
+    )
+}

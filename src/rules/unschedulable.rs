@@ -1,0 +1,162 @@
+use itertools::Itertools;
+
+use super::wording::{about, asked, listed, on, with_near_miss, with_taint, within};
+use super::{cure, dropped_toleration};
+use crate::model::{Answer, Cluster, Finding, Pool, Requirement, Taint, Workload};
+use crate::schedule::taints::{NearMiss, tolerates};
+use crate::schedule::{Admitted, Conclusion, Survey, View, blocking_taints, labels, verdict};
+
+/// How many pools a finding shows.
+const SHOWN: usize = 3;
+
+pub fn check(survey: &Survey, _: bool) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    // A term that cannot be parsed is reported as such, and is the cause.
+    for (workload, deployments) in
+        survey.judged().filter(|(workload, _)| !workload.pod.selector.requirements().any(Requirement::is_unparsable))
+    {
+        for deployment in deployments {
+            let Some(standing) = deployment.refusal().filter(|standing| standing.conclusion == Conclusion::Stranded)
+            else {
+                continue;
+            };
+            let (cluster, pools) = (&survey.clusters[standing.cluster], survey.distinct_pools(standing.cluster));
+            let pod = survey.admitted(workload, standing.cluster);
+            let place = if deployment.standings.len() > 1 { String::new() } else { within(cluster, &survey.clusters) };
+            let outcome =
+                format!("{}{place}", if workload.pod.daemon { "makes no pod" } else { "can never be scheduled" });
+            let mut finding = by_taints(workload, &pod, &pools, &outcome)
+                .unwrap_or_else(|| by_labels(workload, &pod, &pools, &outcome));
+            if deployment.standings.len() > 1 {
+                let names = deployment.standings.iter().map(|standing| &survey.clusters[standing.cluster].name);
+                finding = finding.help(format!(
+                    "It fits none of the clusters {}; `{}` is shown.",
+                    listed(names, "and"),
+                    cluster.name
+                ));
+            }
+            let doubted =
+                deployment.standings.iter().map(|standing| &survey.clusters[standing.cluster]).find_map(|cluster| {
+                    cluster
+                        .guess
+                        .or_else(|| cluster.pools.iter().find_map(|pool| pool.guess.filter(|_| may_matter(&pod, pool))))
+                });
+            findings.push(on(
+                cluster,
+                elsewhere(finding, cluster).guessed(workload.guess.or(pod.guess).or(deployment.guess).or(doubted)),
+            ));
+        }
+    }
+    findings
+}
+
+/// Whether the pool would take the pod if it had more labels, or lacked a taint that a script may not apply.
+fn may_matter(pod: &Admitted, pool: &Pool) -> bool {
+    let verdict = verdict(pod, pool, View::Lasting);
+    verdict.selector.is_possible() || verdict.taints.is_possible()
+}
+
+fn consequence(workload: &Workload, pod: &Admitted) -> &'static str {
+    match () {
+        () if workload.pod.daemon => "The DaemonSet is accepted, and then runs nowhere.",
+        () if pod.is_bound => "`nodeName` skips the scheduler, but the pod never gets to run there.",
+        () if workload.replicas.as_ref().is_some_and(|(count, _)| *count == 0) => {
+            "It has no replicas now; once it is scaled up, its pods stay Pending."
+        }
+        () => "Its pods stay Pending.",
+    }
+}
+
+fn elsewhere(finding: Finding, cluster: &Cluster) -> Finding {
+    match cluster.is_complete() {
+        true => finding
+            .help("If the cluster has pools that are kept elsewhere, pass `--nodes` or list them in .taintlint.yaml."),
+        false => finding,
+    }
+}
+
+/// The selector allows some pools, and their taints refuse the pod.
+fn by_taints(workload: &Workload, pod: &Admitted, pools: &[&Pool], outcome: &str) -> Option<Finding> {
+    let allowed = pools
+        .iter()
+        .map(|pool| (*pool, labels::matches(&pod.selector, pool, View::Lasting)))
+        .filter(|(pool, selects)| pool.has_nodes() && selects.is_possible());
+    let blocked =
+        allowed.map(|(pool, selects)| (pool, selects, blocking_taints(pod, pool, View::Lasting).collect_vec()));
+    let distance = |(pool, selects, taints): &(&Pool, Answer, Vec<&Taint>)| {
+        let nearest =
+            taints.iter().filter_map(|taint| NearMiss::nearest(&pod.tolerations, taint)).map(|near| near.miss).min();
+        (!*selects, nearest.is_none(), pool.is_control_plane(), taints.len(), nearest)
+    };
+    let blocked = blocked.sorted_by_cached_key(distance).collect_vec();
+    let (best, _, taints) = blocked.first()?;
+    let rest = format!("{outcome}: it does not tolerate {}", listed(taints, "and"));
+    let mut finding =
+        match pod.selector.requirements().find(|one| one.is_positive()).or(pod.selector.requirements().next()) {
+            Some(first) if blocked.len() == 1 => {
+                about(workload, &first.span, &rest).label(format!("{} allows only {best}", asked(first)))
+            }
+            Some(first) => about(workload, &first.span, &rest).label("every pool that this allows is tainted"),
+            None => about(workload, &workload.span, &rest).label("every pool has a taint that it does not tolerate"),
+        };
+    let different = blocked.iter().unique_by(|(_, _, taints)| taints.clone()).collect_vec();
+    for (pool, _, taints) in different.iter().take(SHOWN) {
+        for taint in taints {
+            finding = with_taint(finding, pool, taint);
+        }
+    }
+    for taint in taints {
+        if let Some(dropped) =
+            workload.dropped.iter().find(|dropped| tolerates(&dropped.toleration, taint) == Answer::Yes)
+        {
+            finding = dropped_toleration::with_cause(finding, dropped);
+        } else if let Some(near) = NearMiss::nearest(&pod.tolerations, taint) {
+            finding = with_near_miss(finding, &near);
+        }
+    }
+    let more = different
+        .len()
+        .checked_sub(SHOWN + 1)
+        .map(|more| format!(" `taintlint explain {}` shows {} more sets of taints.", workload.object.name, more + 1));
+    Some(cure::tolerate(
+        finding.help(format!("{}{}", consequence(workload, pod), more.unwrap_or_default())),
+        workload,
+        best,
+        taints,
+    ))
+}
+
+/// The selector allows no pool at all.
+fn by_labels(workload: &Workload, pod: &Admitted, pools: &[&Pool], outcome: &str) -> Finding {
+    let is_met = |one: &Requirement| {
+        pools.iter().any(|pool| pool.has_nodes() && labels::all_match(&[one], pool, View::Lasting).is_possible())
+    };
+    let alternatives = pod.selector.alternatives();
+    let together = alternatives.first().map_or(&[][..], Vec::as_slice);
+    let finding = match (together.iter().find(|one| !is_met(one)), together.first()) {
+        (_, None) => about(workload, &workload.span, &format!("{outcome}: the cluster has only Fargate profiles"))
+            .label("no profile selects it"),
+        (Some(unmet), _) if unmet.key.is(Requirement::NODE_NAME) => {
+            about(workload, &unmet.span, &format!("{outcome}: no node meets {}", asked(unmet))).label("no such node")
+        }
+        (Some(unmet), _) => about(workload, &unmet.span, &format!("{outcome}: no pool has {}", asked(unmet)))
+            .label("no pool matches this"),
+        (None, Some(first)) => {
+            let finding =
+                about(workload, &first.span, &format!("{outcome}: no pool has all of {}", listed(together, "and")))
+                    .label("each is met somewhere, but never together");
+            together.iter().take(SHOWN).fold(finding, |finding, one| {
+                let meeting = pools.iter().filter(|pool| labels::all_match(&[one], pool, View::Lasting).is_possible());
+                match meeting.filter_map(|pool| Some((pool, labels::label_of(pool, one)?))).next() {
+                    Some((pool, label)) => {
+                        finding.related(&label.span, format!("{pool} has `{}`", label.describe(&one.key.to_string())))
+                    }
+                    None => finding,
+                }
+            })
+        }
+    };
+    let unmet =
+        alternatives.iter().filter_map(|together| together.iter().find(|one| !is_met(one))).unique().take(SHOWN);
+    unmet.fold(finding.help(consequence(workload, pod)), |finding, one| cure::select(finding, one, pools))
+}

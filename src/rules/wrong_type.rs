@@ -1,0 +1,16 @@
+use super::wording::refusal;
+use crate::model::{Defect, Fault, Finding};
+
+pub fn check(defect: &Defect) -> Option<Finding> {
+    let Fault::WrongType { field, expected, found } = &defect.fault else { return None };
+    let cure = match (*expected, *found) {
+        ("a list", _) => " Start each item with `- `.",
+        ("a map", "a list") => " Remove the `- ` before each entry.",
+        ("a map", "a string") => " Write `key: value`, with a space after the colon.",
+        ("a whole number", "a string") => " Remove the quotes.",
+        _ => "",
+    };
+    let name = if field.contains(' ') { field.to_string() } else { format!("`{field}`") };
+    let finding = Finding::new(&defect.span, format!("{name} must be {expected}")).label(format!("this is {found}"));
+    Some(finding.help(format!("{}{cure}", refusal(defect))))
+}
