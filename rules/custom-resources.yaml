@@ -57,6 +57,10 @@ resources:
     completed-elsewhere: true
   - {group: actions.github.com, kinds: [AutoscalingRunnerSet], pods: [spec.template.spec, spec.listenerTemplate.spec]}
   - {group: actions.summerwind.dev, kinds: [RunnerDeployment, RunnerSet], pods: [spec.template.spec]}
+  - group: flink.apache.org
+    kinds: [FlinkDeployment]
+    pods: [spec.jobManager.podTemplate.spec, spec.taskManager.podTemplate.spec]
+    defaults: spec.podTemplate.spec
   - {group: apps.kruise.io, kinds: [CloneSet, StatefulSet], pods: [spec.template.spec]}
   - {group: apps.kruise.io, kinds: [DaemonSet], pods: [spec.template.spec], daemon: true}
   - {group: jobset.x-k8s.io, kinds: [JobSet], pods: ["spec.replicatedJobs[].template.spec.template.spec"]}

@@ -153,6 +153,8 @@ other-labels:
   - kubernetes.azure.com/priority
   - cloud.google.com/compute-class
   - cloud.google.com/machine-family
+  - cloud.google.com/gke-tpu-accelerator
+  - cloud.google.com/gke-tpu-topology
   - nvidia.com/gpu
   - nvidia.com/gpu.present
 

@@ -88,6 +88,18 @@ pub fn scan(context: Context, request: &Request, roots: &[PathBuf], widened: boo
     rendered.used.extend(inventory.used.drain(..).chain(from_terraform.used.drain(..)));
 
     leave_to_builds(&mut inventory, &rendered.used);
+    let is_template = |path: &Path| {
+        path.ancestors()
+            .any(|folder| folder.ends_with("templates") && charts.iter().any(|chart| chart == paths::folder(folder)))
+    };
+    for workload in inventory
+        .deployed
+        .workloads
+        .iter_mut()
+        .filter(|workload| !charts.is_empty() && is_template(&workload.origin.home))
+    {
+        workload.guess = Some("it is a template of a chart that was not rendered");
+    }
     inventory.absorb(from_terraform);
     inventory.skipped.extend(skipped);
     inventory.deployed.workloads.retain(|workload| focus.has(&workload.origin.home));

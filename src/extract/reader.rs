@@ -164,7 +164,16 @@ impl<'a> Reader<'a> {
     /// Flags the keys of a map that are near misses of `fields`. Its other keys are not checked.
     pub fn check_near_misses(&mut self, map: &Node, within: &'static str, fields: &'static [&'static str]) {
         for entry in map.entries().iter().filter(|entry| !fields.contains(&entry.key.as_str())) {
-            if let Some(meant) = names::nearest(&entry.key, fields.iter().copied()) {
+            // The map has fields of its own, such as `ruleSelector`, so only a close miss counts.
+            let is_close = |meant: &&str| {
+                let starts_alike = entry
+                    .key
+                    .get(..1)
+                    .zip(meant.get(..1))
+                    .is_some_and(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs));
+                names::slips(&entry.key, meant).is_some_and(|slips| slips <= 1 + usize::from(starts_alike))
+            };
+            if let Some(meant) = names::nearest(&entry.key, fields.iter().copied()).filter(is_close) {
                 self.unknown_field(map, entry, within, fields, Some(meant));
             }
         }

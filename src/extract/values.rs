@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::reader::Strictness;
 use super::workloads::{finish, is_look_alike};
 use super::{Reader, pod};
-use crate::model::{Object, Origin, Span, Workload, names, paths};
+use crate::model::{Object, Origin, Span, Toleration, Workload, names, paths};
 use crate::render::{Document, SCHEDULING_FIELDS, helm};
 use crate::syntax::{Entry, Node};
 
@@ -13,7 +13,9 @@ use crate::syntax::{Entry, Node};
 pub fn read_loose(reader: &mut Reader, document: &Document) {
     let (root, path) = (&document.root, &document.origin.home);
     let is_chart_test = root.get("tests").is_some() && root.has_key(&|key| key == "asserts");
-    if is_chart_test || root.get("$schema").is_some() || root.get("openapi").is_some() {
+    let is_schema = ["$schema", "openapi", "swagger"].iter().any(|key| root.get(key).is_some())
+        || root.str_at("type") == Some("object") && root.get("properties").is_some();
+    if is_chart_test || is_schema {
         return;
     }
     if !helm::is_values_file(path) || !root.is_map() {
@@ -45,6 +47,12 @@ pub fn read(reader: &mut Reader, document: &Document, owner: Option<(&Arc<Object
         if workload.pod.tolerations.is_empty() {
             workload.pod.tolerations = inherited.into_iter().flat_map(|list| pod::tolerations(reader, list)).collect();
         }
+        // A list of extras shows that the chart brings tolerations of its own.
+        let extras = fields
+            .entries()
+            .iter()
+            .find(|entry| ["extraTolerations", "additionalTolerations"].contains(&entry.key.as_str()));
+        workload.pod.tolerations.extend(extras.map(|extras| Toleration::unknown(&extras.key_span)));
         workload.part = (!path.is_empty()).then_some(path);
         workload.partial = true;
         finish(reader, document, workload);

@@ -114,6 +114,10 @@ fn labels(template: Option<&Node>, root: &Node) -> Option<Vec<(Str, Text)>> {
 
 fn custom(reader: &mut Reader, document: &Document, row: &CustomResource) {
     let root = &document.root;
+    // Cloud Run takes Knative's Service, and has no nodes.
+    if root.has_key(&|key| key.starts_with("run.googleapis.com/")) {
+        return;
+    }
     let defaults = row.defaults.as_ref().and_then(|path| root.at(path));
     if let Some(defaults) = defaults {
         pod::read_scheduling(reader, defaults, &mut new_workload(reader, document));

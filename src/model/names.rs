@@ -92,7 +92,10 @@ pub fn is_near_miss(found: &str, meant: &str) -> bool {
     }
     let words = |text| str::split(text, ['-', '_', '.', '/']).collect::<Vec<_>>();
     let (ours, theirs) = (words(found), words(meant));
-    ours.len() != theirs.len() || ours.iter().zip(theirs).all(|(ours, theirs)| slips(ours, theirs).is_some())
+    if ours.len() != theirs.len() {
+        return slips(found, meant) <= Some(1);
+    }
+    ours.iter().zip(theirs).all(|(ours, theirs)| slips(ours, theirs).is_some())
 }
 
 #[cfg(test)]

@@ -238,6 +238,8 @@ pub struct Cluster {
     pub pools: Vec<Pool>,
     /// Why it may have pools out of sight. Empty for a complete cluster.
     pub open_because: Vec<String>,
+    /// The docs and templates that hint at pools out of sight, and may name them.
+    pub signs: Vec<Span>,
     /// Why its list of pools is a guess.
     pub guess: Option<&'static str>,
     pub injected_tolerations: Vec<Toleration>,

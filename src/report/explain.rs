@@ -30,7 +30,7 @@ pub fn write(
         return writeln!(out, "\nIt belongs to no cluster that is declared here; `taintlint pools` lists them.\n");
     };
     let state = if cluster.is_complete() { "complete" } else { "open, so it may have other pools" };
-    writeln!(out, "\n{} ({state})", terminal.paint(BOLD, format!("Cluster {}", cluster.name)))?;
+    writeln!(out, "\n{}: {state}", terminal.paint(BOLD, format!("Cluster {}", cluster.name)))?;
     if !workload.valid || pod.is_refused {
         return writeln!(out, "\nIt is refused before it is scheduled; `taintlint` shows why.\n");
     }
@@ -119,7 +119,10 @@ fn reasons(pod: &Admitted, pool: &Pool) -> Vec<(Answer, String)> {
     match &pool.kind {
         PoolKind::Unknown(why) => return vec![(selected, why.clone())],
         PoolKind::Fargate(_) => {
-            return vec![(selected, "a Fargate profile takes the pods that it selects, by namespace and labels".into())];
+            return vec![(
+                selected,
+                "a Fargate profile takes the pods that it selects, by namespace and labels".into(),
+            )];
         }
         _ => {}
     }
@@ -245,7 +248,17 @@ fn smallest_change<'a>(pod: &Admitted, judged: &[(&'a Pool, Cell)]) -> Option<&'
             .any(|taint| pod.tolerations.iter().any(|one| !one.has_no_key() && tolerates(one, taint) == Answer::Yes));
         let edits = blocking_taints(pod, pool, View::AsWritten).map(of_taint).sum::<u32>()
             + unmet(pod, pool).into_iter().map(of_requirement).sum::<u32>();
-        (edits, pool.is_control_plane(), !is_awaited)
+        let likeness: u32 = unmet(pod, pool)
+            .into_iter()
+            .filter_map(|one| Some(labels::likeness(one, labels::label_of(pool, one)?)))
+            .sum();
+        // A pool whose label is much like the one asked for was probably meant, taint or no taint.
+        (
+            edits.min(if likeness > 500 { 4 } else { u32::MAX }),
+            pool.is_control_plane(),
+            !is_awaited,
+            std::cmp::Reverse(likeness),
+        )
     };
     judged
         .iter()

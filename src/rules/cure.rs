@@ -113,12 +113,8 @@ pub fn select(mut finding: Finding, requirement: &Requirement, pools: &[&Pool]) 
         finding = finding.related(&label.span, format!("{pool} has `{}`", label.describe(key)));
     }
     // With no slip in sight, the value that shares the most with the one asked for is the best lead.
-    let likeness = |label: &crate::model::Label| {
-        let pairs = label.values.listed().into_iter().cartesian_product(requirement.known_values().collect_vec());
-        pairs.map(|(theirs, ours)| (strsim::sorensen_dice(ours, theirs) * 1000.0) as u32).max()
-    };
     if let Some((pool, label)) =
-        same_key.iter().rev().max_by_key(|(_, label)| likeness(label)).filter(|_| near.is_empty())
+        same_key.iter().rev().max_by_key(|(_, label)| labels::likeness(requirement, label)).filter(|_| near.is_empty())
     {
         finding = finding.related(&label.span, format!("{pool} has `{}`", label.describe(&key)));
     }

@@ -171,3 +171,9 @@ pub fn nearest<'a>(requirement: &Requirement, pool: &'a Pool) -> Option<(&'a str
     };
     pool.labels.iter().find(is_near).map(|(key, label)| (key.as_str(), label))
 }
+
+/// How much a label's value has in common with one that a requirement asks for, from 0 to 1000.
+pub fn likeness(requirement: &Requirement, label: &Label) -> u32 {
+    let pairs = label.values.listed().into_iter().cartesian_product(requirement.known_values().collect_vec());
+    pairs.map(|(theirs, ours)| (strsim::sorensen_dice(ours, theirs) * 1000.0) as u32).max().unwrap_or(0)
+}

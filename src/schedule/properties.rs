@@ -168,6 +168,7 @@ fn judging_like_pools_once_changes_no_conclusion() {
             name,
             pools,
             open_because: Vec::new(),
+            signs: Vec::new(),
             guess: None,
             injected_tolerations: Vec::new(),
             platform: Platform::Other,

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Admitted, Conclusion, Digest, admit};
 use crate::extract::clusters::{Atlas, Tie};
-use crate::model::{Cluster, Policies, Pool, Requirement, Workload, keys};
+use crate::model::{Cluster, Origin, Policies, Pool, Requirement, Workload, keys};
 
 /// How a workload stands with one cluster.
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +78,34 @@ impl Survey {
             })
         });
         survey.deployments = chunks.collect();
+        survey.drop_repeats();
         survey
+    }
+
+    /// Two Argo CD Applications often cover one folder, and two variable files lead to one manifest.
+    fn drop_repeats(&mut self) {
+        let mut seen = FxHashSet::default();
+        let is_first = |(workload, deployments): (&Workload, &[Deployment])| {
+            let clusters =
+                deployments.iter().flat_map(|one| &one.standings).map(|standing| standing.cluster).collect_vec();
+            let identity = || {
+                (
+                    workload.object.clone(),
+                    workload.span.path().to_owned(),
+                    workload.span.line(),
+                    workload.part.clone(),
+                    workload.pod.clone(),
+                    clusters,
+                )
+            };
+            let Origin { deployers, build, home, .. } = &*workload.origin;
+            let is_own_source = deployers.is_empty() && (build.is_some() || home == workload.span.path());
+            is_own_source || seen.insert(identity())
+        };
+        let kept = self.each().map(is_first).collect_vec();
+        let all = std::mem::take(&mut self.workloads).into_iter().zip(std::mem::take(&mut self.deployments));
+        (self.workloads, self.deployments) =
+            all.zip(kept).filter_map(|(pair, is_kept)| is_kept.then_some(pair)).unzip();
     }
 
     fn deploy(&self, workload: &Workload, tie: &Tie, memory: &mut Memory) -> Deployment {
@@ -94,12 +121,8 @@ impl Survey {
         };
         let standings =
             tie.clusters.iter().map(|&cluster| Standing { cluster, conclusion: conclude(cluster) }).collect();
-        let mut deployment = Deployment { standings, guess: None };
-        if tie.is_doubtful {
-            deployment.guess = Some("it is deployed to a cluster whose name matches none that is declared here");
-        } else if deployment.refusal().is_some()
-            && tie.rivals.iter().any(|&rival| conclude(rival) != Conclusion::Stranded)
-        {
+        let mut deployment = Deployment { standings, guess: tie.doubt };
+        if deployment.refusal().is_some() && tie.rivals.iter().any(|&rival| conclude(rival) != Conclusion::Stranded) {
             deployment.guess = Some("of several clusters, this one was chosen only for being nearest");
         }
         deployment

@@ -69,6 +69,7 @@ impl Site {
             name: String::new(),
             pools: Vec::new(),
             open_because: Vec::new(),
+            signs: Vec::new(),
             guess: None,
             injected_tolerations: Vec::new(),
             platform: Platform::Other,
@@ -138,6 +139,8 @@ impl Site {
             Hint::Karpenter => Some(format!("Karpenter is installed ({}), and no NodePool is in sight", sign.span)),
             Hint::Pools(what) => Some(format!("{what} ({})", sign.span)),
         }));
+        cluster.signs =
+            signs.iter().filter(|sign| matches!(sign.hint, Hint::Pools(_))).map(|sign| sign.span.clone()).collect();
         cluster.open_because = open.into_iter().unique().collect();
         let Some(configured) = &self.configured else { return };
         match configured.complete {

@@ -15,7 +15,13 @@ pub fn assign(sites: &mut [Site], base: &Path) {
             .iter()
             .rfind(|name| words.firm.contains(*name))
             .map(|name| name.as_str()));
-        let fallback = || words.environments.first().copied().or(words.names.last().map(|name| name.as_str()));
+        let fallback = || {
+            words.environments.first().copied().or(words
+                .names
+                .last()
+                .filter(|_| site.founded)
+                .map(|name| name.as_str()))
+        };
         declared_name.as_deref().or(from_path).or_else(fallback).unwrap_or("default").to_owned()
     };
     for (name, alike) in (0..sites.len()).into_group_map_by(|&at| plain(&sites[at])) {

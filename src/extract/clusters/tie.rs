@@ -14,8 +14,8 @@ pub struct Tie {
     pub clusters: Vec<usize>,
     /// The clusters that were set aside by nearness alone. If one of them may take it, the verdict is a guess.
     pub rivals: Vec<usize>,
-    /// It is sent to a cluster by a name that no cluster here has.
-    pub is_doubtful: bool,
+    /// Why it may be on none of them.
+    pub doubt: Option<&'static str>,
 }
 
 pub(super) struct Chooser<'a> {
@@ -68,14 +68,20 @@ impl Chooser<'_> {
             .iter()
             .find(|(_, words)| names_one(words))
             .or_else(|| probes.iter().find(|(_, words)| names_another(words)));
-        let is_doubtful = origin.destination.is_some() && !deciding.is_some_and(|(_, words)| names_one(words));
+        let doubt = if origin.destination.is_some() && !deciding.is_some_and(|(_, words)| names_one(words)) {
+            Some("it is deployed to a cluster whose name matches none that is declared here")
+        } else {
+            let is_retired = origin.deployers.is_empty()
+                && probes.iter().flat_map(|(_, words)| &words.names).any(|name| super::words::is_retired(name));
+            (is_retired && deciding.is_none()).then_some("it is in a folder of retired files, which names no cluster")
+        };
         let Some((path, words)) = deciding.or_else(|| probes.iter().find(|(path, _)| **path == origin.home)) else {
             return Tie::default();
         };
         let is_own =
             |at: &usize| words.cluster_folder.is_some() && words.cluster_folder == site(at).words.cluster_folder;
         candidates.retain(|at| is_own(at) || !words.conflict_with(&site(at).words));
-        Tie { is_doubtful, ..self.by_path(path, candidates, words) }
+        Tie { doubt, ..self.by_path(path, candidates, words) }
     }
 
     fn by_path(&self, path: &Path, candidates: Vec<usize>, words: &Words) -> Tie {
@@ -101,7 +107,7 @@ impl Chooser<'_> {
         let is_rival = |rival: &usize| {
             !clusters.contains(rival) && !site(rival).local && !clusters.iter().any(|chosen| tells_apart(chosen, rival))
         };
-        Tie { rivals: candidates.into_iter().filter(is_rival).collect(), clusters, is_doubtful: false }
+        Tie { rivals: candidates.into_iter().filter(is_rival).collect(), clusters, doubt: None }
     }
 }
 

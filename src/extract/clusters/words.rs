@@ -139,6 +139,14 @@ pub fn sample_folder(base: &Path, path: &Path) -> Option<PathBuf> {
     below(base, path).ancestors().skip(1).find(is_sample).map(|folder| base.join(folder))
 }
 
+/// Whether a folder's name says that what it holds is no longer deployed.
+pub fn is_retired(name: &str) -> bool {
+    split(name).any(|word| {
+        ["legacy", "archive", "archived", "deprecated", "old", "retired", "unused", "attic", "backup", "disabled"]
+            .contains(&word)
+    })
+}
+
 impl Words {
     pub fn of_path(base: &Path, path: &Path) -> Self {
         let mut words = Self { stem: paths::stem(path).to_lowercase().into(), ..Self::default() };
@@ -206,11 +214,11 @@ impl Words {
     }
 
     pub fn shared_names<'a>(&'a self, cluster: &'a Self) -> impl Iterator<Item = &'a Str> {
-        let stem = Some(&self.stem).filter(|stem| cluster.firm.contains(*stem) && !self.names.contains(stem));
-        self.names.iter().chain(stem).filter(|name| cluster.names.contains(name))
+        self.names.iter().filter(|name| cluster.names.contains(name))
     }
 
-    /// How strongly the names point at a cluster: by environment, by whole names, then by parts of names.
+    /// How strongly the names point at a cluster: by environment, by whole names, then by parts of names and the
+    /// file's own name.
     pub fn affinity(&self, cluster: &Self) -> (usize, usize, usize) {
         let is_part = |part: &Str, whole: &Str| part != whole && split(whole).any(|word| word == part);
         let loosely = self
@@ -219,6 +227,10 @@ impl Words {
             .filter(|ours| cluster.firm.iter().any(|theirs| is_part(ours, theirs) || is_part(theirs, ours)));
         let firmly = self.shared_names(cluster).filter(|name| cluster.firm.contains(*name)).count();
         let environments = self.environments.intersection(&cluster.environments).count();
-        (firmly + environments, self.shared_names(cluster).count(), loosely.count())
+        (
+            firmly + environments,
+            self.shared_names(cluster).count(),
+            loosely.count() + usize::from(cluster.firm.contains(&self.stem)),
+        )
     }
 }

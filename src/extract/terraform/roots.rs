@@ -72,7 +72,7 @@ pub fn find<'a>(workspace: &'a Workspace, listed: &[&Listed], matters: fn(&str) 
             .filter(|path| !automatic.iter().any(|known| known == *path))
             .collect_vec();
         let is_library =
-            paths::relative(&module.folder, workspace.files.root()).split('/').any(|part| part == "modules")
+            paths::relative(&module.folder, workspace.files.root()).rsplit('/').take(3).any(|part| part == "modules")
                 || uses_terragrunt;
         let guess = (is_library && alternatives.is_empty())
             .then_some("the Terraform module is called from somewhere that is not read, with values of its own");

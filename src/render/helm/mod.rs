@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 pub use release::Release;
 
-use super::{Document, Library, Rendered, Shape, objects_in};
+use super::{Document, Doubt, Library, Rendered, Shape, objects_in};
 use crate::discover::{FileKind, Files};
 use crate::model::{Object, Origin, Skipped, Span, paths};
 use crate::syntax::Node;
@@ -119,7 +119,8 @@ fn values_document(release: &Release, values: Node) -> Document {
     let named_at: Span = if object.kind == Object::VALUES { values.span.clone() } else { release.span.clone() };
     Document {
         shape: Shape::Values(Arc::new(object), named_at),
-        doubt: release.doubt.clone(),
+        // A values file gets the same warnings whether or not a release adds to it out of sight.
+        doubt: release.doubt.clone().filter(|doubt| release.files.is_empty() || !matches!(doubt, Doubt::HiddenValues)),
         ..Document::new(values, &Arc::new(origin))
     }
 }

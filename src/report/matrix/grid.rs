@@ -80,7 +80,13 @@ fn fold<'a>(table: &Table<'a>) -> (Vec<Column<'a>>, Vec<Line>) {
     let by_cells =
         table.rows.iter().into_group_map_by(|row| groups.iter().map(|alike| row.cells[alike[0]]).collect_vec());
     let line = |(cells, rows): (Vec<Cell>, Vec<&super::Row>)| Line {
-        names: rows.iter().map(|row| short_name(row.workload)).sorted().collect(),
+        names: rows
+            .iter()
+            .map(|row| short_name(row.workload))
+            .sorted()
+            .dedup_with_count()
+            .map(|(count, name)| if count > 1 { format!("{name} ×{count}") } else { name })
+            .collect(),
         cells,
     };
     // What fits nowhere comes first, and the rest by the first pool that takes it, which draws a diagonal.
@@ -105,7 +111,7 @@ fn describe(column: &Column) -> String {
 
 pub fn write_text(tables: &[Table], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     for table in tables {
-        writeln!(out, "{} ({})\n", terminal.paint(BOLD, format!("Cluster {}", table.cluster.name)), heading(table))?;
+        writeln!(out, "{}: {}\n", terminal.paint(BOLD, format!("Cluster {}", table.cluster.name)), heading(table))?;
         let (columns, lines) = fold(table);
         let room = terminal.width.saturating_sub(NARROWEST_NAME + 2).clamp(10, LETTERS.len());
         for (block, part) in columns.chunks(room).enumerate() {
@@ -182,7 +188,7 @@ fn write_block(
 pub fn write_markdown(tables: &[Table], out: &mut dyn Write) -> io::Result<()> {
     for table in tables {
         let (columns, lines) = fold(table);
-        writeln!(out, "### Cluster {} ({})\n", escaped(&table.cluster.name), heading(table))?;
+        writeln!(out, "### Cluster {}: {}\n", escaped(&table.cluster.name), heading(table))?;
         writeln!(out, "| Workload |{}", columns.iter().map(|column| format!(" {} |", escaped(&column.name))).join(""))?;
         writeln!(out, "|---|{}", ":-:|".repeat(columns.len()))?;
         for line in lines {

@@ -81,6 +81,13 @@ pub fn documents(text: &str, original: &str, place: Place) -> Result<Vec<Node>, 
                     (_, ScalarStyle::Plain { .. }) if value.contains("$_") => {
                         Value::String(original.get(range.clone()).unwrap_or(&value).into())
                     }
+                    (_, ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. })
+                        if value.contains("$_") =>
+                    {
+                        Value::String(
+                            original.get(range.start + 1..range.end.saturating_sub(1)).unwrap_or(&value).into(),
+                        )
+                    }
                     (_, ScalarStyle::Plain { .. }) => scalar::resolve(&value),
                     _ => Value::String(value.into()),
                 };
