@@ -251,6 +251,7 @@ clusters:
     platform: aks
     name: name
     on-demand:
+      aci_connector_linux.subnet_name: the ACI connector adds a virtual node
       node_provisioning_profile.mode: node auto-provisioning makes the pool that a pod asks for
   - {from: digitalocean_kubernetes_cluster, name: name}
   - {from: linode_lke_cluster, name: label}

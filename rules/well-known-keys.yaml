@@ -142,12 +142,15 @@ karpenter-labels:
   - karpenter.azure.com/*
   - eks.amazonaws.com/instance-*
 
+# Labels that every worker has, so that they single out no pool.
+worker-labels:
+  - node-role.kubernetes.io/worker
+  - node-role.kubernetes.io/node
+
 # Further keys that `misspelt-key` knows.
 other-labels:
   - kubernetes.io/hostname
   - kubernetes.io/role
-  - node-role.kubernetes.io/worker
-  - node-role.kubernetes.io/node
   - node-role.kubernetes.io/infra
   - kubernetes.azure.com/mode
   - kubernetes.azure.com/priority

@@ -28,3 +28,7 @@ mod cli;
 pub fn run() -> std::process::ExitCode {
     cli::run()
 }
+
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;

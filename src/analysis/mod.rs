@@ -100,6 +100,19 @@ pub fn analyse(files: &Files, request: &Request) -> Analysis {
     let Inventory { deployed, edits, signs, defects, ignores, mut skipped, .. } = inventory;
     let (clusters, atlas) = clusters::group(layout, &deployed.declarations, &edits, &signs);
     let policies = Policies { runtime_classes: deployed.runtime_classes, injections: deployed.injections };
+    for entry in request.config.clusters.iter().filter(|entry| !entry.nodes.is_empty()) {
+        let sources = deployed
+            .declarations
+            .iter()
+            .flat_map(|one| [&*one.origin.home, one.span.path()])
+            .chain(edits.iter().map(|edit| edit.span.path()));
+        if !sources.into_iter().any(|path| entry.nodes.matches(path)) {
+            skipped.push(Skipped::new(
+                entry.span.path(),
+                format!("the `nodes` of cluster `{}` match no file that declares a pool", entry.name),
+            ));
+        }
+    }
     skipped.sort();
     skipped.dedup();
     Analysis {

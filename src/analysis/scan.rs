@@ -9,9 +9,12 @@ use rustc_hash::FxHashSet;
 use super::{ReleaseEntry, Request};
 use crate::discover::{FileKind, Globs, Listed, Listing};
 use crate::extract::{self, Context, Inventory, cluster_api, terraform};
-use crate::model::{Fault, Object, Origin, Skipped, paths};
+use crate::model::{Fault, Mismatch, Object, Origin, Skipped, names, paths};
 use crate::render::helm::{self, Release};
 use crate::render::{self, Library, Rendered, kustomize};
+
+/// With more files than this, a build parses its files again, rather than all trees staying in memory.
+const MOST_KEPT: usize = 5000;
 
 pub struct Scan {
     pub inventory: Inventory,
@@ -66,8 +69,9 @@ pub fn scan(context: Context, request: &Request, roots: &[PathBuf], widened: boo
     let charts: Vec<_> = charts.filter(|chart| focus.has(chart)).collect();
     let in_terraform: Vec<&Listed> = listed.iter().filter(|file| file.kind == FileKind::Terraform).collect();
 
+    let keeps_trees = listed.len() <= MOST_KEPT;
     let read = |mut inventory, file| {
-        extract::file(context, file, !kustomizations.is_empty(), &mut inventory);
+        extract::file(context, file, keeps_trees, &mut inventory);
         inventory
     };
     let (mut inventory, terraform) = rayon::join(
@@ -129,11 +133,19 @@ fn leave_to_builds(inventory: &mut Inventory, used: &FxHashSet<PathBuf>) {
     deployed.injections.retain(|injection| !used.contains(injection.span.path()));
     deployed.runtime_classes.retain(|class| !used.contains(class.span.path()));
     inventory.signs.retain(|sign| !used.contains(&sign.origin.home));
-    // Whether a value ends up quoted is for the build to show.
-    inventory
-        .defects
-        .retain(|defect| !matches!(defect.fault, Fault::Unquoted { .. }) || !used.contains(defect.span.path()));
+    inventory.defects.retain(|defect| !may_be_mended_by_a_build(&defect.fault) || !used.contains(defect.span.path()));
     inventory.skipped.retain(|skipped| !skipped.reason.starts_with("a template") || !used.contains(&skipped.path));
+}
+
+/// A build may quote a value, fill a gap or overwrite a stand-in. If it does not, its output shows the fault.
+fn may_be_mended_by_a_build(fault: &Fault) -> bool {
+    match fault {
+        Fault::Unquoted { .. } | Fault::Mismatch(Mismatch::NoValues { .. } | Mismatch::NoTerms) => true,
+        Fault::Effect { found, spelling } => {
+            names::nearest(found, spelling.effects()).is_none() && *found == found.to_uppercase()
+        }
+        _ => false,
+    }
 }
 
 fn read_rendered(context: Context, rendered: Rendered, focus: &Focus) -> Inventory {

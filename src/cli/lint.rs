@@ -1,5 +1,6 @@
 //! `taintlint [PATH…]`.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
@@ -24,6 +25,18 @@ struct Pass {
     existing: usize,
 }
 
+impl Pass {
+    fn report(&self, fixed: usize) -> Report<'_> {
+        Report {
+            findings: &self.findings,
+            coverage: coverage(&self.analysis),
+            ignored: self.ignored,
+            existing: self.existing,
+            fixed,
+        }
+    }
+}
+
 pub fn run(arguments: &Lint, out: &mut dyn Write) -> Outcome {
     if arguments.unsafe_fixes && !arguments.fix && !arguments.diff {
         return Err("`--unsafe-fixes` needs `--fix` or `--diff`".to_owned().into());
@@ -32,26 +45,20 @@ pub fn run(arguments: &Lint, out: &mut dyn Write) -> Outcome {
     settings.request.config.selection.pedantic = arguments.pedantic;
     let earlier = arguments.since.as_deref().map(|reference| findings_at_base(&settings, reference)).transpose()?;
     let mut pass = check(&settings, earlier.as_deref())?;
-    if arguments.diff {
-        return diff(&pass, arguments, settings.terminal, out);
+    let mut unwritten = Vec::new();
+    let mut mended = Vec::new();
+    if arguments.fix || arguments.diff {
+        mended = mend(&settings, &pass.findings, earlier.as_deref(), arguments.unsafe_fixes, &mut unwritten);
     }
-    let (mut fixed, mut unwritten) = (0, Vec::new());
-    for _ in 0..if arguments.fix { MOST_PASSES } else { 0 } {
-        let written = write_fixes(&fix::plan(&pass.findings, arguments.unsafe_fixes), &mut unwritten);
-        if written == 0 {
-            break;
-        }
-        fixed += written;
+    if arguments.diff {
+        return diff(&mended, &pass, arguments.fail_on, settings.terminal, out);
+    }
+    let fixed = write_fixes(&mended, &mut unwritten);
+    if fixed > 0 {
         pass = check(&settings, earlier.as_deref())?;
     }
 
-    let report = Report {
-        findings: &pass.findings,
-        coverage: coverage(&pass.analysis),
-        ignored: pass.ignored,
-        existing: pass.existing,
-        fixed,
-    };
+    let report = pass.report(fixed);
     report.write(arguments.format, settings.terminal, out)?;
     out.flush()?;
     let plain = Terminal { color: false, ..settings.terminal };
@@ -84,50 +91,79 @@ fn fails(findings: &[Finding], fail_on: FailOn) -> bool {
 }
 
 fn check(settings: &Settings, earlier: Option<&[Finding]>) -> Result<Pass, Failure> {
-    let analysis = settings.analyse()?;
-    let checked = analysis.check(&settings.request);
+    Ok(sift(settings.analyse()?, &settings.request, earlier))
+}
+
+fn sift(analysis: Analysis, request: &Request, earlier: Option<&[Finding]>) -> Pass {
+    let checked = analysis.check(request);
     let all = checked.findings.len();
     let findings = match earlier {
         Some(earlier) => since::new_findings(earlier, checked.findings, &analysis.survey),
         None => checked.findings,
     };
-    Ok(Pass { analysis, ignored: checked.ignored, existing: all - findings.len(), findings })
+    Pass { analysis, ignored: checked.ignored, existing: all - findings.len(), findings }
+}
+
+fn left_alone(mended: &Mended, why: impl std::fmt::Display) -> String {
+    format!("\n  {}: {why}", paths::display(&mended.original.path))
+}
+
+/// Applies fixes in memory until none is left, so that `--diff` shows exactly what `--fix` writes.
+fn mend(
+    settings: &Settings,
+    findings: &[Finding],
+    earlier: Option<&[Finding]>,
+    allow_unsafe: bool,
+    unwritten: &mut Vec<String>,
+) -> Vec<Mended> {
+    let mut all = BTreeMap::<_, Mended>::new();
+    let mut plan = fix::plan(findings, allow_unsafe);
+    for _ in 0..MOST_PASSES {
+        plan.retain(|mended| mended.objection().map(|why| unwritten.push(left_alone(mended, why))).is_none());
+        if plan.is_empty() {
+            break;
+        }
+        for next in plan {
+            let so_far = all.entry(next.original.path.clone()).or_insert(Mended {
+                original: next.original,
+                text: String::new(),
+                fixes: 0,
+            });
+            (so_far.text, so_far.fixes) = (next.text, so_far.fixes + next.fixes);
+        }
+        let analysis =
+            analysis::analyse(&settings.files.with_texts(all.values().map(Mended::source)), &settings.request);
+        plan = fix::plan(&sift(analysis, &settings.request, earlier).findings, allow_unsafe);
+    }
+    all.into_values().collect()
 }
 
 /// Returns how many fixes were written, and adds a line to `unwritten` for each file that was left alone.
 fn write_fixes(plan: &[Mended], unwritten: &mut Vec<String>) -> usize {
     let mut written = 0;
     for mended in plan {
-        let objection =
-            if mended.original.path.is_file() { mended.objection() } else { Some("it is not a file; use `--diff`") };
-        match objection.map_or_else(|| mended.write(), |why| Err(io::Error::other(why))) {
+        match if mended.original.path.is_file() {
+            mended.write()
+        } else {
+            Err(io::Error::other("it is not a file; use `--diff`"))
+        } {
             Ok(()) => written += mended.fixes,
-            Err(why) => unwritten.push(format!("\n  {}: {why}", paths::display(&mended.original.path))),
+            Err(why) => unwritten.push(left_alone(mended, why)),
         }
     }
     written
 }
 
-fn diff(pass: &Pass, arguments: &Lint, terminal: Terminal, out: &mut dyn Write) -> Outcome {
-    let plan = fix::plan(&pass.findings, arguments.unsafe_fixes)
-        .into_iter()
-        .filter(|mended| mended.objection().is_none())
-        .collect_vec();
+fn diff(plan: &[Mended], pass: &Pass, fail_on: FailOn, terminal: Terminal, out: &mut dyn Write) -> Outcome {
     // In a pipe the diff must stay exact, so that it can be applied.
     let is_shown = io::IsTerminal::is_terminal(&io::stdout());
     for diff in plan.iter().map(Mended::diff) {
         out.write_all(if is_shown { diff.lines().map(|line| visible(line) + "\n").join("") } else { diff }.as_bytes())?;
     }
     out.flush()?;
-    let report = Report {
-        findings: &pass.findings,
-        coverage: coverage(&pass.analysis),
-        ignored: pass.ignored,
-        existing: pass.existing,
-        fixed: 0,
-    };
+    let report = pass.report(0);
     report.write_closing(Terminal { color: false, ..terminal }, &mut super::Quiet(io::stderr()))?;
-    Ok(fails(&pass.findings, arguments.fail_on))
+    Ok(fails(&pass.findings, fail_on))
 }
 
 /// Lints the merge base from git's objects, with the configuration as it was then.
@@ -145,7 +181,11 @@ fn findings_at_base(settings: &Settings, reference: &str) -> Result<Vec<Finding>
     };
     // Which rules run, and how severe they are, is no property of a revision.
     config.selection = current.selection.clone();
-    let paths = settings.request.paths.iter().filter(|path| paths::file_name(path) != paths::STDIN).cloned().collect();
+    let named = settings.request.paths.iter().filter(|path| paths::file_name(path) != paths::STDIN);
+    // A path that was not there may have been renamed from anywhere.
+    let paths = named
+        .map(|path| if files.is_file(path) || files.is_folder(path) { path.clone() } else { root.into() })
+        .collect();
     let request = Request { paths, config, ..settings.request.clone() };
     Ok(analysis::analyse(&files, &request).check(&request).findings)
 }

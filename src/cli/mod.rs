@@ -20,7 +20,7 @@ use crate::report::{self, visible};
 use args::{Cli, Command};
 
 /// Deep trees are walked by recursion, within the limits that the parsers set.
-const STACK: usize = 64 << 20;
+pub const STACK: usize = 64 << 20;
 
 /// Why taintlint could not run.
 enum Failure {

@@ -1,13 +1,15 @@
 //! One view of a repository's files: all on disk, those that git tracks, or those of a revision.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use rustc_hash::FxHashSet;
 
 use super::git::Revision;
 use super::{Globs, Listed, Listing, is_tool_folder, walk};
@@ -79,6 +81,7 @@ pub struct Files {
     root: PathBuf,
     /// The folders that references may lead into, with links resolved.
     bounds: Vec<PathBuf>,
+    folders_in_bounds: Arc<Mutex<FxHashSet<OsString>>>,
     /// Standard input and pipes, which can be read only once.
     streams: Vec<Arc<SourceFile>>,
     /// The files that count, where git rather than the disk decides.
@@ -97,6 +100,7 @@ impl Files {
         let mut files = Self {
             root: root.to_owned(),
             bounds: root.canonicalize().into_iter().collect(),
+            folders_in_bounds: Arc::default(),
             streams: Vec::new(),
             index: None,
             unindexed: Vec::new(),
@@ -141,6 +145,11 @@ impl Files {
         Self { revision: Some(Arc::new(revision)), ..limited }
     }
 
+    /// The same view, in which these files have other text than on disk.
+    pub fn with_texts(&self, texts: impl IntoIterator<Item = Arc<SourceFile>>) -> Self {
+        Self { streams: texts.into_iter().chain(self.streams.iter().cloned()).collect(), ..self.clone() }
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -167,10 +176,33 @@ impl Files {
         match self.index_for(path) {
             Some(index) if !index.contains(path) => Err(Unread::Missing),
             Some(_) if self.revision.is_some() => Ok(()),
-            _ if !path.metadata()?.is_file() => Err(Unread::Special),
-            _ if !self.is_in_bounds(path)? => Err(Unread::Outside),
-            _ => Ok(()),
+            _ => self.check_on_disk(path),
         }
+    }
+
+    fn check_on_disk(&self, path: &Path) -> Result<(), Unread> {
+        let is_link = !path.symlink_metadata()?.is_file();
+        if is_link && !path.metadata()?.is_file() {
+            return Err(Unread::Special);
+        }
+        let is_inside = !is_link && self.is_folder_in_bounds(paths::folder(path)) || self.is_in_bounds(path)?;
+        if is_inside { Ok(()) } else { Err(Unread::Outside) }
+    }
+
+    /// Resolving links costs a system call for each folder on the way, so each answer builds on its parent's.
+    fn is_folder_in_bounds(&self, folder: &Path) -> bool {
+        let known = || self.folders_in_bounds.lock().unwrap_or_else(PoisonError::into_inner);
+        if known().contains(folder.as_os_str()) {
+            return true;
+        }
+        let is_plain = folder.symlink_metadata().is_ok_and(|facts| facts.is_dir());
+        let by_parent = is_plain
+            && folder != self.root
+            && folder.starts_with(&self.root)
+            && self.is_folder_in_bounds(paths::folder(folder));
+        let is_inside = by_parent || self.is_in_bounds(folder).unwrap_or(false);
+        known().extend(is_inside.then(|| folder.as_os_str().to_owned()));
+        is_inside
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
@@ -180,7 +212,7 @@ impl Files {
     pub fn is_folder(&self, path: &Path) -> bool {
         match self.index_for(path) {
             Some(index) => path.starts_with(&self.root) && under(index, path).any(|inside| inside != path),
-            None => path.is_dir() && self.is_in_bounds(path).unwrap_or(false),
+            None => path.is_dir() && self.is_folder_in_bounds(path),
         }
     }
 

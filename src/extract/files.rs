@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Context, Inventory, Reader, commands, ignores, pools, signs};
 use crate::discover::{FileKind, Listed, Unread};
 use crate::model::{Defect, Fault, Origin, Pool, Skipped, SourceFile, Span, paths};
-use crate::render::{self, Document};
+use crate::render::{self, Document, kustomize};
 use crate::syntax::yaml::{self, Breakage, Broken};
 
 /// Enough of a file to tell what it is.
@@ -49,7 +49,9 @@ fn is_script(text: &str) -> bool {
 }
 
 fn manifests(context: Context, source: &Arc<SourceFile>, keep: bool, out: &mut Inventory) {
-    let parsed = context.library.parse(source, keep);
+    // A kustomization need have no `kind`, and is parsed whole for its build in any case.
+    let whole = kustomize::is_kustomization(&source.path).then(|| context.library.whole(&source.path).ok()).flatten();
+    let parsed = whole.unwrap_or_else(|| context.library.parse(source, keep));
     // Pipelines and playbooks hold commands; Kubernetes objects have no use for the search.
     if yaml::top_level_field(&source.text, "apiVersion").is_none() {
         signs::in_prose(source, out);

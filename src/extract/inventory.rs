@@ -39,6 +39,8 @@ pub enum Nodes {
 pub struct NodeEdit {
     pub nodes: Nodes,
     pub change: Change,
+    /// It may run after whatever follows it in its file.
+    pub deferred: bool,
     pub cluster: Option<Str>,
     pub guess: Option<&'static str>,
     pub origin: Arc<Origin>,

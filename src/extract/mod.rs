@@ -22,7 +22,7 @@ pub use inventory::Inventory;
 pub use pod::tolerations;
 pub use pools::{cluster_api, configured_pool};
 pub use reader::Reader;
-pub use workloads::CustomResource;
+pub use workloads::{CustomResource, kinds as workload_kinds};
 
 use crate::render::{self, Document, Library, Shape};
 use crate::syntax::yaml::Relevance;
@@ -39,7 +39,7 @@ impl Options {
     /// The search that lets through every kind which some reader wants.
     pub fn relevance(&self) -> Relevance {
         let built_in = render::DEPLOYER_KINDS.into_iter().chain(policies::KINDS).map(String::from);
-        Relevance::new(built_in.chain(workloads::kinds(self)).chain(pools::kinds()))
+        Relevance::new(built_in.chain(workload_kinds(self)).chain(pools::kinds()))
     }
 }
 
@@ -63,6 +63,7 @@ pub fn document(context: Context, document: &Document, out: &mut Inventory) {
         || policies::read(&mut reader, root);
     match render::group_and_kind(root) {
         _ if is_known => {}
+        Some(("", "ConfigMap")) => values::read_config_map(&mut reader, root),
         Some((group, _)) => values::read_unknown_kind(&mut reader, root, group),
         None => values::read_loose(&mut reader, document),
     }

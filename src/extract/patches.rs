@@ -8,10 +8,12 @@ use crate::syntax::{Node, yaml};
 pub fn check(reader: &mut Reader, document: &Document) {
     let root = &document.root;
     let settings = match group_and_kind(root) {
-        Some(("kustomize.toolkit.fluxcd.io", "Kustomization")) => root.get("spec"),
-        _ => kustomize::is_kustomization(root.span.path()).then_some(root),
+        Some(("kustomize.toolkit.fluxcd.io", "Kustomization")) => root.select("spec"),
+        Some((_, "HelmRelease")) => root.select("spec.postRenderers[].kustomize"),
+        _ if kustomize::is_kustomization(root.span.path()) => root.select(""),
+        _ => Vec::new(),
     };
-    let items = settings.into_iter().flat_map(|settings| {
+    let items = settings.into_iter().flat_map(|(_, settings)| {
         ["patches", "patchesStrategicMerge", "patchesJson6902"].map(|field| settings.items_at(field))
     });
     let inline = items.flatten().flat_map(|item| yaml::parse_string(item.get("patch").unwrap_or(item)).into_roots());

@@ -29,13 +29,15 @@ pub fn read(reader: &mut Reader, root: &Node) -> bool {
     true
 }
 
-fn injection(kind: InjectionKind, scope: Scope, span: &Span) -> Injection {
+fn injection(reader: &Reader, kind: InjectionKind, scope: Scope, span: &Span) -> Injection {
     Injection {
         kind,
         scope,
         tolerations: Vec::new(),
         node_selector: Vec::new(),
         rewrites_selector: false,
+        origin: reader.origin.clone(),
+        only_on: Vec::new(),
         span: span.clone(),
     }
 }
@@ -61,7 +63,7 @@ fn namespace(reader: &mut Reader, root: &Node) {
             Some(list) => pod::tolerations(reader, &list),
             None => vec![Toleration::unknown(&written.span)],
         };
-        let empty = injection(InjectionKind::NamespaceAnnotation, scope.clone(), &written.span);
+        let empty = injection(reader, InjectionKind::NamespaceAnnotation, scope.clone(), &written.span);
         reader.out.deployed.injections.push(Injection { tolerations, ..empty });
     }
     // OpenShift's plugin stands aside for the upstream annotation.
@@ -72,14 +74,16 @@ fn namespace(reader: &mut Reader, root: &Node) {
         || annotations.get("openshift.io/node-selector").map(|text| (InjectionKind::OpenShiftProject, text));
     if let Some((kind, written)) = upstream.or_else(openshift) {
         let node_selector = super::specs::label_selector(written.as_str().unwrap_or_default(), &written.span);
-        reader.out.deployed.injections.push(Injection { node_selector, ..injection(kind, scope, &written.span) });
+        let empty = injection(reader, kind, scope, &written.span);
+        reader.out.deployed.injections.push(Injection { node_selector, ..empty });
     }
 }
 
 fn flavor(reader: &mut Reader, root: &Node) {
     let Some(list) = root.at("spec.tolerations") else { return };
     let queued = (Text::new(KUEUE_LABEL, &list.span), Text::new("*", &list.span));
-    let empty = injection(InjectionKind::KueueFlavor, Scope { labels: vec![queued], ..Scope::default() }, &list.span);
+    let empty =
+        injection(reader, InjectionKind::KueueFlavor, Scope { labels: vec![queued], ..Scope::default() }, &list.span);
     let tolerations = pod::tolerations(reader, list);
     reader.out.deployed.injections.push(Injection { tolerations, ..empty });
 }
@@ -127,7 +131,7 @@ fn gatekeeper(reader: &mut Reader, root: &Node) {
 /// `written` holds the fields that are set, as far as they can be read, and `text` shows which are touched at all.
 fn mutation(reader: &mut Reader, by: &'static str, written: &Node, text: &str, scope: Scope) {
     reader.strictness = Strictness::Loose;
-    let mut mutation = injection(InjectionKind::Mutation(by), scope, &written.span);
+    let mut mutation = injection(reader, InjectionKind::Mutation(by), scope, &written.span);
     collect_tolerations(reader, written, &mut mutation.tolerations);
     if mutation.tolerations.is_empty() && text.contains("tolerations") {
         mutation.tolerations.push(Toleration::unknown(&written.span));

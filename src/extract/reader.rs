@@ -227,7 +227,7 @@ impl<'a> Reader<'a> {
 
     pub fn edit(&mut self, nodes: Nodes, change: Change, span: &Span) -> &mut NodeEdit {
         let (origin, span) = (Arc::clone(&self.origin), span.clone());
-        self.out.edits.push_mut(NodeEdit { nodes, change, cluster: None, guess: None, origin, span })
+        self.out.edits.push_mut(NodeEdit { nodes, change, deferred: false, cluster: None, guess: None, origin, span })
     }
 
     pub fn sign(&mut self, hint: Hint, span: &Span) {

@@ -8,6 +8,7 @@ use super::inventory::{Hint, Sign};
 use super::{Inventory, Reader};
 use crate::model::{Origin, SourceFile, Span};
 use crate::render::{Document, group_and_kind};
+use crate::syntax::yaml::search_for;
 
 const CREATES: &str = "a command creates a pool";
 const LABELS: &str = "a command labels nodes by hand";
@@ -27,8 +28,7 @@ const PHRASES: [(&str, &str); 11] = [
     ("kind: Provisioner", TEMPLATE),
 ];
 
-static SEARCH: LazyLock<Option<AhoCorasick>> =
-    LazyLock::new(|| AhoCorasick::new(PHRASES.map(|(phrase, _)| phrase)).ok());
+static SEARCH: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| search_for(&PHRASES.map(|(phrase, _)| phrase)));
 
 pub fn in_prose(file: &Arc<SourceFile>, out: &mut Inventory) {
     if let Some(found) = SEARCH.as_ref().and_then(|search| search.find(&file.text)) {

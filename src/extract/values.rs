@@ -7,7 +7,7 @@ use super::workloads::{finish, is_look_alike};
 use super::{Reader, pod};
 use crate::model::{Object, Origin, Span, Toleration, Workload, names, paths};
 use crate::render::{Document, SCHEDULING_FIELDS, helm};
-use crate::syntax::{Entry, Node};
+use crate::syntax::{Entry, Node, yaml};
 
 /// A file with no `apiVersion` and `kind`.
 pub fn read_loose(reader: &mut Reader, document: &Document) {
@@ -61,6 +61,12 @@ pub fn read(reader: &mut Reader, document: &Document, owner: Option<(&Arc<Object
 
 pub fn check_spelling(reader: &mut Reader, root: &Node) {
     read(reader, &Document::new(root.clone(), &reader.origin), None);
+}
+
+pub fn read_config_map(reader: &mut Reader, root: &Node) {
+    for entry in root.entries_at("data").iter().filter(|entry| entry.key.ends_with("values.yaml")) {
+        yaml::parse_string(&entry.value).into_roots().for_each(|values| check_spelling(reader, &values));
+    }
 }
 
 fn is_set(entry: &Entry) -> bool {

@@ -31,8 +31,9 @@ pub struct CustomResource {
     kinds: Vec<String>,
     /// Paths to maps that hold `tolerations`, `nodeSelector` and `affinity`.
     pods: Vec<String>,
-    /// A map whose scheduling fields apply to each pod that does not set its own.
-    defaults: Option<String>,
+    /// Maps whose scheduling fields apply to each pod that does not set its own.
+    #[serde(default)]
+    defaults: Vec<String>,
     /// A pod is there only if it has one of these fields.
     #[serde(default)]
     having: Vec<String>,
@@ -118,9 +119,11 @@ fn custom(reader: &mut Reader, document: &Document, row: &CustomResource) {
     if root.has_key(&|key| key.starts_with("run.googleapis.com/")) {
         return;
     }
-    let defaults = row.defaults.as_ref().and_then(|path| root.at(path));
-    if let Some(defaults) = defaults {
-        pod::read_scheduling(reader, defaults, &mut new_workload(reader, document));
+    let mut defaults = Vec::new();
+    for fields in row.defaults.iter().filter_map(|path| root.at(path)) {
+        let mut shared = new_workload(reader, document);
+        pod::read_scheduling(reader, &pod::with_affinity_gathered(fields), &mut shared);
+        defaults.push(shared.pod);
     }
     let mut found = Vec::new();
     for pattern in &row.pods {
@@ -139,7 +142,7 @@ fn custom(reader: &mut Reader, document: &Document, row: &CustomResource) {
         );
     }
     let is_pod = |spec: &Node| row.having.is_empty() || row.having.iter().any(|field| spec.get(field).is_some());
-    let is_defaults = |path: &String| row.defaults.as_ref() == Some(path);
+    let is_defaults = |path: &String| row.defaults.contains(path) && !row.pods.contains(path);
     let several = found.len() > 1;
     let mut workloads = Vec::new();
     for (path, spec, template) in found.into_iter().filter(|(path, spec, _)| spec.is_map() && !is_defaults(path)) {
@@ -152,13 +155,21 @@ fn custom(reader: &mut Reader, document: &Document, row: &CustomResource) {
             workload.guess.or(row.completed_elsewhere.then_some("its controller or its caller may add tolerations"));
         let spec = pod::with_affinity_gathered(spec);
         pod::read_spec(reader, &spec, &mut workload);
-        if let Some(defaults) = defaults {
-            let mut shared = new_workload(reader, document);
-            pod::read_scheduling(reader, &pod::with_affinity_gathered(defaults), &mut shared);
-            workload.pod.tolerations.extend(shared.pod.tolerations);
+        for shared in &defaults {
+            let inherited = shared
+                .tolerations
+                .iter()
+                .filter(|one| !workload.pod.tolerations.contains(one))
+                .cloned()
+                .collect::<Vec<_>>();
+            workload.pod.tolerations.extend(inherited);
             if workload.pod.selector.is_empty() {
-                workload.pod.selector = shared.pod.selector;
+                workload.pod.selector = shared.selector.clone();
             }
+        }
+        // Tekton keeps its requests in the Task, which may be anywhere.
+        if row.completed_elsewhere && root.has_key(&|key| key == "computeResources") {
+            workload.pod.extended_resources.push(Text::unknown(&workload.span));
         }
         workloads.extend(is_pod(&spec).then_some(workload));
     }

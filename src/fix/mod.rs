@@ -55,12 +55,15 @@ fn syntax_errors(file: &Arc<SourceFile>) -> usize {
 }
 
 impl Mended {
+    pub fn source(&self) -> Arc<SourceFile> {
+        SourceFile::new(self.original.path.clone(), self.text.clone(), self.original.encoding)
+    }
+
     /// Why the new text must not be written, if there is a reason.
     pub fn objection(&self) -> Option<&'static str> {
-        let mended = SourceFile::new(self.original.path.clone(), self.text.clone(), self.original.encoding);
         if self.original.encoding == Encoding::Lossy {
             Some("it holds bytes that are not text, which a rewrite would change")
-        } else if syntax_errors(&mended) > syntax_errors(&self.original) {
+        } else if syntax_errors(&self.source()) > syntax_errors(&self.original) {
             Some("the fix would break its syntax")
         } else {
             None

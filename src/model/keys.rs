@@ -30,6 +30,7 @@ struct Table {
     runtime_labels: Vec<String>,
     platform_labels: PlatformLabels,
     karpenter_labels: Vec<String>,
+    worker_labels: Vec<String>,
     other_labels: Vec<String>,
     accelerator_labels: Vec<String>,
 }
@@ -85,7 +86,7 @@ pub fn label_keys() -> &'static [&'static str] {
     static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
         let Table { control_plane, pool_name_labels, declared_labels, karpenter_labels, other_labels, .. } = &*TABLE;
         let mut keys = spelt_out(&[control_plane, pool_name_labels, declared_labels, karpenter_labels, other_labels]);
-        keys.extend(TABLE.label_aliases.keys().map(String::as_str));
+        keys.extend(TABLE.label_aliases.keys().chain(&TABLE.worker_labels).map(String::as_str));
         keys
     });
     &KEYS
@@ -126,7 +127,10 @@ pub fn may_appear(key: &str, platform: Platform) -> bool {
 /// Whether a label describes the machine, so that any pool anywhere may have it too.
 pub fn is_generic_label(key: &str) -> bool {
     !names_a_pool(key)
-        && (may_appear(key, Platform::Other) || is_karpenter_choice(key) || listed(&TABLE.declared_labels, key))
+        && (may_appear(key, Platform::Other)
+            || is_karpenter_choice(key)
+            || listed(&TABLE.declared_labels, key)
+            || listed(&TABLE.worker_labels, key))
 }
 
 pub fn marks_accelerator(key: &str) -> bool {

@@ -54,10 +54,19 @@ fn folded(text: &str) -> String {
     text.chars().filter(|c| !matches!(c, '-' | '_' | ' ')).flat_map(char::to_lowercase).collect()
 }
 
+/// How many letters one word has that the other lacks. A slip adds at most two, and this is cheap to count.
+fn letters_apart(one: &str, other: &str) -> u32 {
+    let mut balance = [0_i32; 32];
+    for (word, weight) in [(one, 1), (other, -1)] {
+        word.bytes().filter(u8::is_ascii_alphabetic).for_each(|letter| balance[usize::from(letter % 32)] += weight);
+    }
+    balance.iter().map(|count| count.unsigned_abs()).sum()
+}
+
 /// The number of slips between two words, if they are close enough for one to be a typo of the other.
 /// Letter case and separators are free; longer words may have more slips.
 pub fn slips(found: &str, meant: &str) -> Option<usize> {
-    if found.len().abs_diff(meant.len()) > 6 {
+    if found.len().abs_diff(meant.len()) > 6 || letters_apart(found, meant) > 6 {
         return None;
     }
     let (found, meant) = (folded(found), folded(meant));

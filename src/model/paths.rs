@@ -52,7 +52,11 @@ pub fn parts(path: &Path) -> impl DoubleEndedIterator<Item = &str> {
     path.iter().filter_map(|part| part.to_str())
 }
 
-/// The number of leading folders that two paths share.
+/// The number of leading folders that the paths of two files share.
 pub fn shared_depth(one: &Path, other: &Path) -> usize {
-    one.iter().zip(other).take_while(|(ours, theirs)| ours == theirs).count()
+    let pairs = one.as_os_str().as_encoded_bytes().iter().zip(other.as_os_str().as_encoded_bytes());
+    pairs
+        .take_while(|(ours, theirs)| ours == theirs)
+        .filter(|(byte, _)| std::path::is_separator(char::from(**byte)))
+        .count()
 }

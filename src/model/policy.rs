@@ -1,6 +1,8 @@
 //! Objects in the repository that change pods as they are admitted.
 
-use super::{Requirement, Span, Str, Text, Toleration};
+use std::sync::Arc;
+
+use super::{Origin, Requirement, Span, Str, Text, Toleration};
 
 /// Which pods something applies to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,6 +40,9 @@ pub struct Injection {
     pub node_selector: Vec<Requirement>,
     /// It may overwrite the pod's own selector or affinity.
     pub rewrites_selector: bool,
+    pub origin: Arc<Origin>,
+    /// The names of the clusters that it is deployed to, where that is not all of them.
+    pub only_on: Vec<String>,
     pub span: Span,
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::kustomize::{self, Build};
+use super::kustomize::{self, Build, GeneratedFile};
 use super::{Document, Library, Rendered, argo, flux, group_and_kind};
 use crate::model::{Origin, Skipped, Str};
 use crate::syntax::Node;
@@ -44,6 +44,7 @@ pub fn is_deployer(root: &Node) -> bool {
 pub(super) struct Unit<'a> {
     pub library: &'a Library<'a>,
     pub rendered: Rendered,
+    pub generated: Vec<GeneratedFile>,
     /// The overlay's kustomization, or the file.
     anchor: PathBuf,
     /// The objects being followed, to which a folder that deploys itself leads back.
@@ -53,12 +54,20 @@ pub(super) struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     fn new(library: &'a Library<'a>, anchor: &Path) -> Self {
-        Self { library, rendered: Rendered::default(), anchor: anchor.into(), following: Vec::new(), followed: 0 }
+        Self {
+            library,
+            rendered: Rendered::default(),
+            generated: Vec::new(),
+            anchor: anchor.into(),
+            following: Vec::new(),
+            followed: 0,
+        }
     }
 
     /// Takes in a finished build, and follows the Flux and Argo CD objects in it.
     pub fn add(&mut self, build: Build, origin: Origin, default_namespace: Option<&str>) {
         let origin = Arc::new(origin);
+        self.generated.extend(build.generated);
         self.rendered.used.extend(build.used);
         self.rendered.skipped.extend(build.skipped);
         for mut release in build.releases {
@@ -88,7 +97,9 @@ impl<'a> Unit<'a> {
         self.following.push(place);
         match deployer {
             Deployer::FluxKustomization => flux::kustomization(self, document),
-            Deployer::HelmRelease => self.rendered.releases.push(flux::release(self.library, document)),
+            Deployer::HelmRelease => {
+                self.rendered.releases.push(flux::release(self.library, &self.generated, document))
+            }
             Deployer::Application => argo::application(self, document, "spec"),
             Deployer::ApplicationSet => argo::application(self, document, "spec.template.spec"),
         }

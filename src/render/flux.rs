@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 
 use super::deploy::{Unit, deployed_by};
 use super::helm::{self, Release};
+use super::kustomize::GeneratedFile;
 use super::{Document, Doubt, Library, kustomize, mentions_scheduling};
 use crate::model::{Skipped, paths, pattern};
 use crate::syntax::{Entry, Node};
@@ -42,7 +43,17 @@ pub(super) fn kustomization(unit: &mut Unit, document: &Document) {
         build.resources.iter_mut().for_each(|resource| substitute(&mut resource.root, post_build));
     }
     let name = format!("{}, through Flux {object}", paths::display(&folder));
-    unit.add(build, deployed_by(document, &home, name), None);
+    let mut origin = deployed_by(document, &home, name);
+    if spec.get("kubeConfig").is_some() {
+        origin.destination =
+            Some(spec.str_at("kubeConfig.secretRef.name").unwrap_or("remote").trim_end_matches("-kubeconfig").into());
+    }
+    if spec.str_at("sourceRef.kind").is_some_and(|kind| kind != "GitRepository")
+        && spec.str_at("sourceRef.name") != Some("flux-system")
+    {
+        origin.guess = Some("Flux takes it from an artifact, which may not be built from this repository");
+    }
+    unit.add(build, origin, None);
 }
 
 fn has_variable(node: &Node) -> bool {
@@ -72,7 +83,7 @@ fn substitute(root: &mut Node, post_build: &Node) {
     });
 }
 
-pub(super) fn release(library: &Library, document: &Document) -> Release {
+pub(super) fn release(library: &Library, generated: &[GeneratedFile], document: &Document) -> Release {
     let mut release = Release::new(Arc::new(document.object()), document.name_span(), &document.origin);
     let Some(spec) = document.root.get("spec") else { return release };
     let locate = |written: &str| library.locate(written, document.root.span.path());
@@ -86,10 +97,15 @@ pub(super) fn release(library: &Library, document: &Document) -> Release {
             release.add_file(library, file.as_str().and_then(locate));
         }
     }
-    release.layers.extend(spec.get("values").cloned());
-    if spec.get("valuesFrom").is_some_and(|sources| !sources.is_empty()) {
-        release.doubt = Some(Doubt::HiddenValues);
+    for source in spec.items_at("valuesFrom") {
+        let is_it = |file: &&GeneratedFile| {
+            source.str_at("name") == Some(&file.config_map)
+                && source.str_at("valuesKey").unwrap_or("values.yaml") == file.key
+        };
+        let is_whole_map = source.str_at("kind") == Some("ConfigMap") && source.get("targetPath").is_none();
+        release.add_file(library, generated.iter().rfind(is_it).filter(|_| is_whole_map).map(|file| file.path.clone()));
     }
+    release.layers.extend(spec.get("values").cloned());
     if spec.get("postRenderers").is_some_and(|steps| mentions_scheduling(&steps.to_json("").to_string())) {
         release.doubt = Some(Doubt::Unknown("its post-renderer changes scheduling fields".into()));
     }

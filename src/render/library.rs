@@ -1,11 +1,12 @@
 //! Parsed files, shared between the builds that refer to them.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use crate::discover::Files;
+use crate::discover::{Files, Unread};
 use crate::model::{SourceFile, paths};
 use crate::syntax::Node;
 use crate::syntax::yaml::{self, Parsed, Relevance};
@@ -13,16 +14,16 @@ use crate::syntax::yaml::{self, Parsed, Relevance};
 type Loaded = Result<Arc<Parsed>, String>;
 
 #[derive(Default)]
-struct Shelf(Mutex<FxHashMap<PathBuf, Loaded>>);
+struct Shelf(Mutex<FxHashMap<OsString, Loaded>>);
 
 impl Shelf {
     /// The lock is not held while parsing, so two threads may both parse a file, and neither waits.
     fn get(&self, path: &Path, load: impl FnOnce() -> Loaded) -> Loaded {
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().get(path).cloned();
+        let known = lock().get(path.as_os_str()).cloned();
         known.unwrap_or_else(|| {
             let loaded = load();
-            lock().insert(path.to_owned(), loaded.clone());
+            lock().insert(path.into(), loaded.clone());
             loaded
         })
     }
@@ -60,6 +61,11 @@ impl<'a> Library<'a> {
             let parsed = yaml::parse(&self.read(path)?, |_| true);
             parsed.broken.first().map(|broken| broken.reason()).map_or_else(|| Ok(Arc::new(parsed)), Err)
         })
+    }
+
+    /// Whether there is such a file, even one that does not parse.
+    pub fn has(&self, path: &Path) -> bool {
+        self.whole(path).err().is_none_or(|why| why != Unread::Missing.to_string() && self.files.is_file(path))
     }
 
     /// The first document of a file, or `None` if the file is empty.

@@ -76,7 +76,10 @@ fn add(workload: &Workload, taints: &[&Taint]) -> Option<Fix> {
         .path()
         .extension()
         .is_some_and(|extension| extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml"));
-    if !is_yaml || taints.iter().any(|taint| taint.key.get().is_none()) {
+    // A template may already fill the list from its values.
+    let is_template =
+        crate::model::paths::parts(at.path()).any(|part| part == "templates") && at.file.text.contains("{{");
+    if !is_yaml || is_template || taints.iter().any(|taint| taint.key.get().is_none()) {
         return None;
     }
     let (lead, start) = (lead(at), at.range().start);

@@ -5,20 +5,14 @@ use crate::schedule::{Conclusion, Survey, is_set_by_a_pool};
 
 pub fn check(survey: &Survey, _: bool) -> Vec<Finding> {
     let refusals = survey.judged().flat_map(|(workload, deployments)| {
-        // A guess at the label on top of a guess at the cluster is not worth a warning.
-        deployments
-            .iter()
-            .filter(|deployment| deployment.guess.is_none())
-            .filter_map(move |deployment| Some((workload, deployment.refusal()?)))
+        deployments.iter().filter_map(move |deployment| Some((workload, deployment.refusal()?)))
     });
     let finding = |(workload, standing): (_, crate::schedule::Standing)| {
         let Conclusion::Unmatched(at) = standing.conclusion else { return None };
         let (cluster, pools) = (&survey.clusters[standing.cluster], survey.distinct_pools(standing.cluster));
         let pod = survey.admitted(workload, standing.cluster);
         let requirement = pod.selector.requirements().nth(at)?;
-        if cluster.signs.iter().any(|sign| requirement.known_values().any(|value| sign.file.text.contains(value))) {
-            return None;
-        }
+
         let (label, unless) = match is_set_by_a_pool(requirement, &pools) {
             true => ("no pool has this value".into(), "the cluster has such a pool out of sight"),
             false => (format!("no pool sets `{}`", requirement.key), "the label is set by hand or by an add-on"),

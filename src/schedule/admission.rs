@@ -41,8 +41,11 @@ pub fn admit(workload: &Workload, cluster: Option<&Cluster>, policies: &Policies
     // The DaemonSet controller picks nodes before admission, so what admission adds wins it none.
     let before_admission = admitted.tolerations.len();
     admitted.add_default_tolerations(workload);
-    let (mutations, plugins): (Vec<_>, Vec<_>) =
-        policies.injections.iter().partition(|one| matches!(one.kind, InjectionKind::Mutation(_)));
+    let (mutations, plugins): (Vec<_>, Vec<_>) = policies
+        .injections
+        .iter()
+        .filter(|one| one.only_on.is_empty() || cluster.is_some_and(|cluster| one.only_on.contains(&cluster.name)))
+        .partition(|one| matches!(one.kind, InjectionKind::Mutation(_)));
     plugins.into_iter().for_each(|injection| admitted.inject(injection, workload, platform));
     admitted.add_for_extended_resources(pod, platform);
     if let Some(name) = &pod.runtime_class {
@@ -181,7 +184,7 @@ impl Admitted {
                 ("an annotation on its namespace", applies)
             }
             InjectionKind::Mutation(by) => (by, Answer::Maybe),
-            InjectionKind::KueueFlavor => ("Kueue, from a ResourceFlavor", Answer::Maybe),
+            InjectionKind::KueueFlavor => ("a Kueue ResourceFlavor", Answer::Maybe),
         };
         let grant = if certainty == Answer::Yes { Grant::Added(by) } else { Grant::Perhaps(by) };
         self.tolerations.extend(injection.tolerations.iter().map(|toleration| toleration.granted(grant)));

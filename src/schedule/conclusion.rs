@@ -82,9 +82,21 @@ impl Digest {
             Answer::Yes => Conclusion::Fits,
             Answer::Maybe => Conclusion::Unknown,
             Answer::No if labels::contradiction(&pod.selector).is_some() => Conclusion::Contradictory,
-            Answer::No => refused_everywhere(pod, cluster.is_complete(), &self.pools(cluster).collect_vec()),
+            Answer::No => match refused_everywhere(pod, cluster.is_complete(), &self.pools(cluster).collect_vec()) {
+                Conclusion::Unmatched(at)
+                    if pod.selector.requirements().nth(at).is_some_and(|one| is_in_docs(one, cluster)) =>
+                {
+                    Conclusion::Elsewhere
+                }
+                conclusion => conclusion,
+            },
         }
     }
+}
+
+/// Whether a document that creates or labels pools mentions the value.
+fn is_in_docs(requirement: &Requirement, cluster: &Cluster) -> bool {
+    cluster.signs.iter().any(|sign| requirement.known_values().any(|value| sign.file.text.contains(value)))
 }
 
 /// The first row of the table in `rules/unschedulable.md` that applies.

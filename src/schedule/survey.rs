@@ -6,9 +6,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Admitted, Conclusion, Digest, admit};
+use super::{Admitted, Conclusion, Digest, View, admit, labels, taints, verdict};
 use crate::extract::clusters::{Atlas, Tie};
-use crate::model::{Cluster, Origin, Policies, Pool, Requirement, Workload, keys};
+use crate::model::{Answer, Cluster, Grant, Origin, Policies, Pool, PoolKind, Requirement, Toleration, Workload, keys};
 
 /// How a workload stands with one cluster.
 #[derive(Clone, Copy, Debug)]
@@ -26,11 +26,11 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    /// The standing to report, if every candidate cluster refuses the workload. The mildest refusal speaks for all.
+    /// The standing to report, if every candidate cluster refuses the workload.
     pub fn refusal(&self) -> Option<Standing> {
         let all_refuse = self.standings.iter().all(|standing| standing.conclusion.is_refusal());
-        let mildest = self.standings.iter().find(|standing| matches!(standing.conclusion, Conclusion::Unmatched(_)));
-        mildest.or(self.standings.first()).filter(|_| all_refuse).copied()
+        let firmest = self.standings.iter().find(|standing| standing.conclusion == Conclusion::Stranded);
+        firmest.or(self.standings.first()).filter(|_| all_refuse).copied()
     }
 
     pub fn fits(&self) -> bool {
@@ -50,7 +50,16 @@ pub struct Survey {
 type Memory = FxHashMap<(usize, Admitted), Conclusion>;
 
 impl Survey {
-    pub fn new(clusters: Vec<Cluster>, atlas: &Atlas, policies: Policies, workloads: Vec<Workload>) -> Self {
+    pub fn new(clusters: Vec<Cluster>, atlas: &Atlas, mut policies: Policies, workloads: Vec<Workload>) -> Self {
+        for injection in &mut policies.injections {
+            let tied = atlas
+                .ties(&injection.origin)
+                .into_iter()
+                .flat_map(|tie| tie.clusters.into_iter().chain(tie.rivals))
+                .collect_vec();
+            injection.only_on =
+                tied.iter().filter(|_| tied.len() < clusters.len()).map(|&at| clusters[at].name.clone()).collect();
+        }
         let added = policies
             .runtime_classes
             .iter()
@@ -125,6 +134,19 @@ impl Survey {
         if deployment.refusal().is_some() && tie.rivals.iter().any(|&rival| conclude(rival) != Conclusion::Stranded) {
             deployment.guess = Some("of several clusters, this one was chosen only for being nearest");
         }
+        let is_unmatched = |standing: &Standing| matches!(standing.conclusion, Conclusion::Unmatched(_));
+        if deployment.refusal().is_some_and(|standing| !is_unmatched(&standing))
+            && deployment.standings.iter().any(is_unmatched)
+        {
+            deployment.guess = Some("it may be on another cluster, where the label may be set out of sight");
+        } else if deployment.guess.is_some() {
+            // A guess at the label on top of a guess at the cluster is not worth a warning.
+            deployment
+                .standings
+                .iter_mut()
+                .filter(|standing| is_unmatched(standing))
+                .for_each(|standing| standing.conclusion = Conclusion::Elsewhere);
+        }
         deployment
     }
 
@@ -165,8 +187,40 @@ impl Survey {
             _ if workload.unknown.is_some() => return workload.unknown.clone(),
             _ if deployments.is_empty() => "it belongs to no cluster that is declared here".into(),
             Some(open) if is_elsewhere(open) => "no pool in sight takes it, and its cluster may have others".into(),
-            Some(_) => "it depends on a label, a taint or a pool that cannot be worked out".into(),
+            Some(open) => self.unknown_cause(
+                workload,
+                open.standings.iter().find(|standing| standing.conclusion == Conclusion::Unknown)?.cluster,
+            ),
             None => return None,
         })
+    }
+
+    /// What keeps the first pool that may take a workload from surely taking it.
+    fn unknown_cause(&self, workload: &Workload, cluster: usize) -> String {
+        let pod = self.admitted(workload, cluster);
+        let judged =
+            self.digests[cluster].pools(&self.clusters[cluster]).map(|pool| (pool, verdict(&pod, pool, View::Lasting)));
+        let Some((pool, verdict)) = judged.into_iter().find(|(_, verdict)| verdict.fits().is_possible()) else {
+            return String::new();
+        };
+        let label = pod
+            .selector
+            .requirements()
+            .find(|one| labels::all_match(&[one], pool, View::Lasting) == Answer::Maybe)
+            .filter(|_| verdict.selector == Answer::Maybe);
+        let may_help = |toleration: &&Toleration| {
+            pool.repelling_taints().any(|taint| taints::tolerates(toleration, taint) == Answer::Maybe)
+        };
+        let grant =
+            label.map(|label| label.grant).or(pod.tolerations.iter().find(may_help).map(|toleration| toleration.grant));
+        match (&pool.kind, grant, label) {
+            (PoolKind::Unknown(why), ..) => why.clone(),
+            (PoolKind::Fargate(_), ..) => "a Fargate profile may select it".into(),
+            (_, Some(Grant::Perhaps(by)), _) => format!("it depends on what {by} adds"),
+            (_, _, Some(label)) if label.is_known() => format!("the nodes' value of `{}` is not declared", label.key),
+            (_, _, Some(_)) => "its selector holds a value that is filled in later".into(),
+            (_, Some(_), _) => "its tolerations, or the taints, are filled in later".into(),
+            _ => format!("the taints of {pool} cannot be worked out"),
+        }
     }
 }

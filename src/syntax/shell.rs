@@ -49,6 +49,8 @@ pub struct Command {
     pub conditional: bool,
     /// Its output goes to a file or to another command.
     pub redirected: bool,
+    /// It is in a function, and so may run later than its place in the file suggests.
+    pub deferred: bool,
 }
 
 #[derive(Debug, Default)]
@@ -85,6 +87,7 @@ struct Setting {
     depth: usize,
     conditional: bool,
     redirected: bool,
+    deferred: bool,
 }
 
 #[derive(Clone)]
@@ -128,6 +131,7 @@ impl Reader<'_> {
             "for_statement" => return self.for_loop(node, setting),
             "heredoc_body" => return self.script.heredocs.push(self.span(node)),
             "if_statement" | "case_statement" => setting.conditional = true,
+            "function_definition" => setting.deferred = true,
             "pipeline" => setting.redirected = true,
             "redirected_statement" => setting.redirected = !self.text(node).contains(">&2"),
             "ERROR" => self.script.errors.push(self.span(node)),
@@ -143,7 +147,12 @@ impl Reader<'_> {
             self.variables.retain(|name, _| words.iter().all(|word| word.text != *name));
         }
         let conditional = setting.conditional || self.defaulted;
-        self.script.commands.push(Command { words, conditional, redirected: setting.redirected });
+        self.script.commands.push(Command {
+            words,
+            conditional,
+            redirected: setting.redirected,
+            deferred: setting.deferred,
+        });
     }
 
     fn assignment(&mut self, node: Node, setting: Setting) {
@@ -168,7 +177,12 @@ impl Reader<'_> {
     fn command_of_assignment(&mut self, node: Node, setting: Setting) {
         self.defaulted = false;
         let words = vec![self.word(node, setting)];
-        self.script.commands.push(Command { words, conditional: setting.conditional, redirected: false });
+        self.script.commands.push(Command {
+            words,
+            conditional: setting.conditional,
+            redirected: false,
+            deferred: setting.deferred,
+        });
     }
 
     fn for_loop(&mut self, node: Node, setting: Setting) {

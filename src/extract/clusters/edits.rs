@@ -132,6 +132,8 @@ fn cancel_elsewhere(pools: &mut [Pool], removal: &NodeEdit) {
         })
         .collect_vec()
     {
-        pool.taints.retain(|taint| taint.span.path() == removal.span.path() || !removes(&removal.change, taint));
+        pool.taints.retain(|taint| {
+            taint.span.path() == removal.span.path() && !removal.deferred || !removes(&removal.change, taint)
+        });
     }
 }

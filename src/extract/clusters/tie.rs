@@ -51,7 +51,7 @@ impl Chooser<'_> {
                 .split(['/', ':'])
                 .chain(destination.split(['/', ':', '.']))
                 .for_each(|name| named.add_name(name));
-            let is_named = |at: &usize| named.affinity(&site(at).words).0 > 0;
+            let is_named = |at: &usize| named.firmness(&site(at).words) > 0;
             let best = candidates.iter().copied().filter(is_named).max_set_by_key(|at| named.affinity(&site(at).words));
             if !best.is_empty() {
                 return self.by_path(&origin.home, best, &Words::of_path(self.base, &origin.home));
@@ -61,8 +61,14 @@ impl Chooser<'_> {
         let own = Words::of_path(self.base, &origin.home);
         let deployers = origin.deployers.iter().map(|path| (path, Words::of_path(self.base, path)));
         let mut probes = deployers.collect_vec();
-        probes.insert(if origin.destination.is_some() { 0 } else { probes.len() }, (&origin.home, own));
-        let names_one = |words: &Words| candidates.iter().any(|at| words.affinity(&site(at).words).0 > 0);
+        if origin.destination.is_some() {
+            // It is sent away from the cluster that its deployers are in.
+            let hubs = std::mem::take(&mut probes);
+            let is_hub = |at: &usize| hubs.iter().any(|(_, words)| words.firmness(&site(at).words) > 0);
+            candidates.retain(|at| !is_hub(at));
+        }
+        probes.push((&origin.home, own));
+        let names_one = |words: &Words| candidates.iter().any(|at| words.firmness(&site(at).words) > 0);
         let names_another = |words: &Words| words.cluster_folder.is_some() || !words.environments.is_empty();
         let deciding = probes
             .iter()
@@ -89,19 +95,20 @@ impl Chooser<'_> {
             return Tie { clusters: candidates, ..Tie::default() };
         }
         let site = |at: &usize| &self.sites[*at];
-        let depth = |at: &usize| paths::shared_depth(paths::folder(path), paths::folder(&site(at).home));
+        let depth = |at: &usize| paths::shared_depth(path, &site(at).home);
         // An example's own pools come before those of the repository around it.
         let encloses = |at: &usize| site(at).scope.is_some() && !site(at).local;
         let rank = |at: &usize| (words.affinity(&site(at).words), depth(at), encloses(at), !site(at).local);
         let clusters = candidates.iter().copied().max_set_by_key(rank);
         // A folder that merely holds both is nearness. Any other shared name is a name.
+        let above = paths::parts(path).take(clusters.first().map_or(0, depth)).map(str::to_lowercase).collect_vec();
         let tells_apart = |chosen: &usize, rival: &usize| {
             let (ours, theirs) = (&site(chosen).words, &site(rival).words);
-            let above = paths::parts(path).take(depth(chosen)).map(str::to_lowercase).collect_vec();
+
             let is_name = |name: &&crate::model::Str| {
                 ours.firm.contains(*name) || !above.iter().any(|folder| folder == name.as_str())
             };
-            words.affinity(ours).0 > words.affinity(theirs).0
+            words.firmness(ours) > words.firmness(theirs)
                 || words.shared_names(ours).filter(is_name).any(|name| !theirs.names.contains(name))
         };
         let is_rival = |rival: &usize| {

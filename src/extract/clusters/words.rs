@@ -217,6 +217,12 @@ impl Words {
         self.names.iter().filter(|name| cluster.names.contains(name))
     }
 
+    /// How many of the cluster's own names and environments these words share.
+    pub fn firmness(&self, cluster: &Self) -> usize {
+        self.names.iter().filter(|name| cluster.firm.contains(*name) && cluster.names.contains(name)).count()
+            + self.environments.intersection(&cluster.environments).count()
+    }
+
     /// How strongly the names point at a cluster: by environment, by whole names, then by parts of names and the
     /// file's own name.
     pub fn affinity(&self, cluster: &Self) -> (usize, usize, usize) {
@@ -225,10 +231,8 @@ impl Words {
             .firm
             .iter()
             .filter(|ours| cluster.firm.iter().any(|theirs| is_part(ours, theirs) || is_part(theirs, ours)));
-        let firmly = self.shared_names(cluster).filter(|name| cluster.firm.contains(*name)).count();
-        let environments = self.environments.intersection(&cluster.environments).count();
         (
-            firmly + environments,
+            self.firmness(cluster),
             self.shared_names(cluster).count(),
             loosely.count() + usize::from(cluster.firm.contains(&self.stem)),
         )

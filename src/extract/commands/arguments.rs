@@ -15,7 +15,9 @@ impl Arguments {
         let (mut operands, mut flags) = (Vec::new(), Vec::<(String, Vec<Word>)>::new());
         let mut room = 0;
         for word in words {
-            if word.text.starts_with('-') && word.text.len() > 1 {
+            // As in `--k3s-arg --node-taint=…`.
+            let is_passed_on = room > 0 && flags.last().is_some_and(|(flag, _)| flag.ends_with("-arg"));
+            if word.text.starts_with('-') && word.text.len() > 1 && !is_passed_on {
                 let (flag, value) =
                     word.text.split_once('=').map_or((&*word.text, None), |(flag, value)| (flag, Some(value)));
                 room = if value.is_some() { 0 } else { takes(flag) };

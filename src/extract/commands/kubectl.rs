@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use crate::extract::inventory::Nodes;
 use crate::extract::{Reader, specs};
-use crate::model::{Change, Taint, names};
+use crate::model::{Change, Str, Taint, names};
 use crate::syntax::shell::Word;
 
 /// The flags whose value may be the next word.
@@ -33,6 +33,14 @@ const WITH_VALUE: [&str; 20] = [
 fn is_kubectl(word: &Word) -> bool {
     let name = super::program(word).to_lowercase();
     name.contains("kubectl") || matches!(name.as_str(), "oc" | "k" | "kc")
+}
+
+/// The cluster that the context after a flag or subcommand is for, without the prefix that its tool adds.
+pub fn context_after(marker: &str, words: &[Word]) -> Option<Str> {
+    let at = words.iter().position(|word| word.text.split('=').next() == Some(marker))?;
+    let context = words[at].text.split_once('=').map(|(_, name)| name).or(words.get(at + 1).map(|word| &*word.text))?;
+    let name = context.rsplit(if context.starts_with("gke_") { ['_', '_'] } else { ['/', '@'] }).next()?;
+    (!names::has_placeholder(name)).then(|| name.trim_start_matches("kind-").trim_start_matches("k3d-").into())
 }
 
 /// False if the words are some other command.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::pools::flags;
 use super::{Reader, files};
-use crate::model::{Pool, PoolKind, Skipped, SourceFile, Text, paths};
+use crate::model::{Origin, Pool, PoolKind, Skipped, SourceFile, Text, paths};
 use crate::syntax::shell::{self, Command, Word};
 use crate::syntax::yaml;
 
@@ -37,7 +37,18 @@ pub fn script(reader: &mut Reader, file: &Arc<SourceFile>) {
         Ok(script) => script,
         Err(why) => return reader.out.skipped.push(Skipped::new(&file.path, why)),
     };
-    script.commands.iter().for_each(|one| command(reader, one));
+    let mut context = None;
+    for one in &script.commands {
+        let before = reader.out.edits.len();
+        command(reader, one);
+        context = kubectl::context_after("use-context", &one.words).or(context);
+        let context = kubectl::context_after("--context", &one.words).or_else(|| context.clone());
+        for edit in reader.out.edits.iter_mut().skip(before) {
+            edit.deferred = one.deferred || one.words.first().is_some_and(|name| name.text == "trap");
+            edit.cluster = edit.cluster.take().or_else(|| context.clone());
+            edit.origin = Arc::new(Origin { destination: edit.cluster.clone(), ..Origin::clone(&edit.origin) });
+        }
+    }
     for body in script.heredocs {
         if yaml::top_level_field(body.text(), "kind").is_some() {
             files::documents(reader.context, &yaml::parse_embedded(body.text(), &body), &reader.origin, reader.out);
@@ -59,7 +70,7 @@ fn command(reader: &mut Reader, command: &Command) {
     let name = command.words.iter().find(|word| !word.text.contains('=')).map_or("", program);
     let only_prints = PRINTERS.contains(&name) || name.starts_with("log_");
     let resplit: Vec<_>;
-    let words = if matches!(name, "ssh" | "eval")
+    let words = if matches!(name, "ssh" | "eval" | "trap")
         || command.words.iter().any(|word| word.text == "-c") && name.ends_with("sh")
     {
         resplit = command.words.iter().flat_map(Word::fields).collect();

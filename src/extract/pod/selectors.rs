@@ -108,13 +108,10 @@ fn weighted<'a>(reader: &mut Reader, item: &'a Node, fields: &'static [&'static 
 }
 
 fn term(reader: &mut Reader, item: &Node, preferred: bool) -> Term {
-    if !item.is_null()
-        && !section(reader, item, "a node selector term", &["matchExpressions", "matchFields"])
-            .is_some_and(|(_, sound)| sound)
-    {
-        return unknown_term(&item.span);
-    }
-    let mut requirements = Vec::new();
+    let is_sound = item.is_null()
+        || section(reader, item, "a node selector term", &["matchExpressions", "matchFields"])
+            .is_some_and(|(_, sound)| sound);
+    let mut requirements = if is_sound { Vec::new() } else { unknown_term(&item.span).requirements };
     for (field, place) in
         [("matchExpressions", OperatorPlace::NodeAffinity), ("matchFields", OperatorPlace::MatchFields)]
     {

@@ -32,7 +32,8 @@ pub fn toleration(reader: &mut Reader, item: &Node) -> Toleration {
     }
     let is_sound = reader.check_fields(item, "a toleration", TOLERATION_FIELDS);
     // In values, other fields may mean that the chart has a shape of its own.
-    if !is_sound && reader.is_loose() && item.get("key").is_none() && item.get("effect").is_none() {
+    if !is_sound && !item.is_partial() && reader.is_loose() && item.get("key").is_none() && item.get("effect").is_none()
+    {
         return Toleration::unknown(&item.span);
     }
     let (key, operator) = (reader.field(item, "key"), reader.word(item, "operator"));

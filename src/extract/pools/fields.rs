@@ -95,6 +95,10 @@ pub fn keyed(reader: &mut Reader, pool: &mut Pool, map: Option<Node>) {
     for entry in map.entries().iter().filter(|entry| !entry.value.is_null() && !entry.key.starts_with('$')) {
         let (key, span) = (entry.key_text(), &entry.value.span);
         reader.check_key(&key);
+        if entry.value.str_at("$patch") == Some("delete") {
+            pool.taints.retain(|taint| taint.key != key);
+            continue;
+        }
         let taint = match entry.value.scalar().filter(|_| !entry.value.is_unknown()) {
             Some(written) => {
                 let (value, effect) = written.rsplit_once(':').unwrap_or(("", &written));

@@ -48,7 +48,7 @@ fn declare(reader: &mut Reader, pool: Pool) {
 
 fn read(reader: &mut Reader, root: &Node, spec: &str, labels: &str) -> Pool {
     let mut pool = fields::named(root, "metadata.name", PoolKind::Karpenter, "(unnamed)");
-    let Some(spec) = root.at(spec) else { return pool };
+    let spec = &root.at(spec).cloned().unwrap_or_else(|| Node::map(Vec::new(), &root.span));
     reader.check_duplicates(spec, |entry| NODE_FIELDS.contains(&entry.key.as_str()));
     reader.check_near_misses(spec, "a node template", NODE_FIELDS);
     fields::objects(reader, &mut pool, spec.lookup("taints"), Spelling::Kubernetes);

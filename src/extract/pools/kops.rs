@@ -51,6 +51,7 @@ pub fn instance_group(reader: &mut Reader, root: &Node) {
 pub fn cluster(reader: &mut Reader, root: &Node) {
     let mut shared = fields::named(root, "metadata.name", PoolKind::Group, "(unnamed)");
     fields::strings(reader, &mut shared, root.lookup("spec.kubelet.taints"));
+    reader.declare(shared.name.get(), Vec::new(), &shared.span).founds = Some("kOps");
     let labels = root
         .entries_at("spec.kubelet.nodeLabels")
         .iter()

@@ -95,7 +95,10 @@ fn talhelper_node(reader: &mut Reader, root: &Node, node: &Node) -> Pool {
     for item in [Some(root), group, Some(node)].into_iter().flatten().flat_map(|level| level.items_at("patches")) {
         match patches(reader, item) {
             Some(patches) => {
-                allowed |= patches.iter().any(|patch| allowance(patch.get("cluster")).is_some());
+                allowed |= patches.iter().any(|patch| {
+                    allowance(patch.get("cluster")).is_some()
+                        || patch.get("taints").is_some_and(|taints| taints.entry(keys::CONTROL_PLANE).is_some())
+                });
                 patches.iter().for_each(|patch| settings(reader, &mut pool, patch));
             }
             None => {

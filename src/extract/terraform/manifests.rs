@@ -17,6 +17,10 @@ pub fn read(reading: &mut Reading, resource: &Instance) {
         "helm_release" => return release(reading, resource),
         "kubectl_manifest" => {
             let Some(body) = resource.argument("yaml_body") else { return };
+            if !body.as_str().is_some_and(|text| text.contains("\n---") || reading.reader.context.library.matters(text))
+            {
+                return;
+            }
             resource.run().decode(&body)
         }
         _ => {

@@ -5,7 +5,9 @@ mod modules;
 mod resources;
 mod roots;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use aho_corasick::AhoCorasick;
 
 use rayon::prelude::*;
 
@@ -16,7 +18,7 @@ use crate::discover::Listed;
 use crate::model::{Origin, Platform, Pool, SourceFile, Span, Str, paths};
 use crate::render::helm::Release;
 use crate::syntax::hcl::{self, Instance, Run, Scope, Workspace};
-use crate::syntax::{Extent, Node};
+use crate::syntax::{Extent, Node, yaml};
 use roots::Root;
 
 #[derive(Default)]
@@ -45,7 +47,9 @@ pub fn read(context: Context, listed: &[&Listed]) -> Found {
 }
 
 fn is_worth_parsing(text: &str) -> bool {
-    resources::types().any(|kind| text.contains(kind)) || text.contains("module") && modules::may_matter(text)
+    static TYPES: LazyLock<Option<AhoCorasick>> =
+        LazyLock::new(|| yaml::search_for(&resources::types().collect::<Vec<_>>()));
+    TYPES.as_ref().is_none_or(|types| types.is_match(text)) || text.contains("module") && modules::may_matter(text)
 }
 
 /// A cluster that the root creates.

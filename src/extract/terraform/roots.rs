@@ -99,7 +99,7 @@ fn owners(workspace: &Workspace, roots: &[&Module], path: &Path) -> Vec<PathBuf>
     let holder = path.ancestors().find(|folder| workspace.modules.contains_key(*folder));
     let candidates = roots.iter().filter(|root| holder.is_none_or(|holder| holder == root.folder)).filter(takes);
     candidates
-        .max_set_by_key(|root| paths::shared_depth(&root.folder, path))
+        .max_set_by_key(|root| paths::shared_depth(&root.folder.join("main.tf"), path))
         .into_iter()
         .map(|root| root.folder.clone())
         .collect()

@@ -14,7 +14,7 @@ pub use release::Release;
 
 use super::{Document, Doubt, Library, Rendered, Shape, objects_in};
 use crate::discover::{FileKind, Files};
-use crate::model::{Object, Origin, Skipped, Span, paths};
+use crate::model::{Object, Origin, Skipped, SourceFile, Span, paths};
 use crate::syntax::Node;
 use command::Helm;
 
@@ -91,7 +91,8 @@ fn render_release(library: &Library, helm: &Helm, release: &Release) -> Rendered
     let defaults_file = chart.join("values.yaml");
     let defaults = library.first(&defaults_file).ok().flatten();
     let values = release.values(defaults.as_ref());
-    rendered.used.insert(defaults_file);
+    let subcharts = library.files.files_in(&chart.join("charts"));
+    rendered.used.extend(subcharts.iter().map(|subchart| subchart.join("values.yaml")).chain([defaults_file]));
     match helm.template(release, chart, &given) {
         Ok(output) => {
             let chart = trace::Chart::load(library.files, chart, defaults);
@@ -99,7 +100,12 @@ fn render_release(library: &Library, helm: &Helm, release: &Release) -> Rendered
             let has_effect =
                 |without: &Node| helm.template(release, &chart.folder, without).is_ok_and(|other| other != output);
             rendered.defects = ignored::find(&chart, &given, &values, &rendered.documents, has_effect);
-            rendered.used.extend(chart.templates.into_iter().map(|template| template.path.clone()));
+            // With other values than the defaults, the chart may declare more pools than it did here.
+            let is_settled = |template: &&Arc<SourceFile>| {
+                release.origin.guess.is_none()
+                    || !["kind: NodePool", "kind: Provisioner"].iter().any(|kind| template.text.contains(kind))
+            };
+            rendered.used.extend(chart.templates.iter().filter(is_settled).map(|template| template.path.clone()));
         }
         Err(why) => {
             let with = release.files.last().map(|file| format!(" with {}", paths::display(file))).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use crate::model::Span;
 use crate::render::mentions_scheduling;
-use crate::syntax::{Entry, Node, Step};
+use crate::syntax::{Entry, Extent, Node, Step};
 
 /// Longer than any real path, and short enough that the tree it makes stays shallow.
 const LONGEST_POINTER: usize = 64;
@@ -29,7 +29,26 @@ fn sketch_one(root: &mut Node, operation: &Node) {
     if let (Some("add" | "replace"), Some(path), Some(value)) =
         (operation.str_at("op"), operation.str_at("path"), operation.get("value"))
     {
-        root.set(&steps(path), value.clone());
+        let path = steps(path);
+        root.set(&path, value.clone());
+        // Within an item of a scheduling list, the fields that the patch leaves alone are out of sight.
+        let field = path
+            .iter()
+            .position(|step| matches!(step, Step::Key(key) if mentions_scheduling(key)))
+            .unwrap_or(path.len());
+        let item =
+            path.iter().skip(field).position(|step| matches!(step, Step::Index(_))).map_or(path.len(), |at| field + at);
+        let mut node = Some(root);
+        for (depth, step) in path.iter().enumerate() {
+            let Some(above) = node else { break };
+            if depth > item {
+                *above = above.clone().with_extent(Extent::Partial);
+            }
+            // An index past the end has appended.
+            let last = Step::Index(above.items().len().saturating_sub(1));
+            let is_there = above.child(step).is_some();
+            node = above.child_mut(if is_there { step } else { &last });
+        }
     }
 }
 

@@ -24,10 +24,18 @@ const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kusto
 const BUDGET: usize = 200_000;
 const DEEPEST: usize = 64;
 
+/// A file that `configMapGenerator` puts into a ConfigMap, where a HelmRelease may take it as values.
+pub struct GeneratedFile {
+    pub config_map: String,
+    pub key: String,
+    pub path: PathBuf,
+}
+
 #[derive(Default)]
 pub struct Build {
     pub resources: Vec<Resource>,
     pub releases: Vec<Release>,
+    pub generated: Vec<GeneratedFile>,
     pub used: Vec<PathBuf>,
     pub skipped: Vec<Skipped>,
     /// Some of its resources are out of sight, so a patch may have a target that is not here.
@@ -51,6 +59,7 @@ impl Build {
     fn absorb(&mut self, other: Self) {
         self.resources.extend(other.resources);
         self.releases.extend(other.releases);
+        self.generated.extend(other.generated);
         self.used.extend(other.used);
         self.skipped.extend(other.skipped);
         self.incomplete |= other.incomplete;
@@ -69,10 +78,7 @@ fn kustomization_in(library: &Library, folder: &Path) -> Option<PathBuf> {
     if FileKind::of(folder) == Some(FileKind::Manifest) {
         return None;
     }
-    FILE_NAMES
-        .iter()
-        .map(|name| folder.join(name))
-        .find(|path| library.whole(path).is_ok() || library.files.is_file(path))
+    FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| library.has(path))
 }
 
 pub fn is_component(library: &Library, kustomization: &Path) -> bool {
@@ -95,6 +101,7 @@ pub fn includes(library: &Library, kustomization: &Path) -> Vec<PathBuf> {
 pub fn build(library: &Library, kustomization: &Path) -> Build {
     let mut build = Build::default();
     Builder::new(library).kustomization(kustomization, &mut build);
+    build.resources.retain(|resource| !resource.is_local_config());
     if is_component(library, kustomization) {
         let why = "it is in a component that no overlay includes";
         build.resources.iter_mut().for_each(|resource| resource.unknown = Some(why.into()));
@@ -112,6 +119,7 @@ pub fn build_source(library: &Library, folder: &Path, recursive: bool, settings:
         None => builder.manifests(folder, recursive, &mut build),
     }
     builder.apply(settings, folder, &mut build);
+    build.resources.retain(|resource| !resource.is_local_config());
     (build, own.unwrap_or_else(|| folder.join(FILE_NAMES[0])))
 }
 

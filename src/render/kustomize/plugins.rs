@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::resource::Target;
-use super::{Build, kustomization_in, patches, transform};
+use super::{Build, GeneratedFile, kustomization_in, patches, transform};
 use crate::model::{Object, paths};
 use crate::render::helm::Release;
 use crate::render::{Library, mentions_scheduling};
@@ -22,6 +22,13 @@ const HARMLESS: [&str; 5] = [
 pub fn generate(library: &Library, settings: &Node, folder: &Path, build: &mut Build) {
     for generator in settings.items_at("generators") {
         build.lacks(&generator.span, "a generator is not run");
+    }
+    for generator in settings.items_at("configMapGenerator") {
+        for (written, _) in super::entries(generator, &["files"]) {
+            let (key, file) = written.split_once('=').unwrap_or((paths::file_name(Path::new(written)), written));
+            let config_map = generator.str_at("name").unwrap_or_default().into();
+            build.generated.push(GeneratedFile { config_map, key: key.into(), path: paths::join(folder, file) });
+        }
     }
     for chart in settings.items_at("helmCharts") {
         let name = chart.str_at("releaseName").or(chart.str_at("name")).unwrap_or_default();
@@ -129,6 +136,14 @@ fn replacement(library: &Library, item: &Node, folder: &Path, build: &mut Build)
                     || matches!(path, "spec" | "spec.template" | "spec.template.spec") =>
                 {
                     build.give_up(selected.as_ref(), &field.span, "a replacement writes into a scheduling field");
+                    // What stands there now is only a stand-in.
+                    let depth = path.split('.').position(mentions_scheduling).map_or(usize::MAX, |at| at + 1);
+                    let whole = path.split('.').take(depth).collect::<Vec<_>>().join(".");
+                    let picked = build
+                        .resources
+                        .iter_mut()
+                        .filter(|one| one.unknown.is_some() && one.root.select(&whole).len() == 1);
+                    picked.for_each(|resource| resource.root.set_at(&whole, Node::unknown(&field.span)));
                 }
                 path @ ("metadata.namespace" | "spec.targetNamespace" | "spec.replicas") => {
                     let picked =

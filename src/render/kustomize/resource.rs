@@ -34,6 +34,12 @@ impl Resource {
         matches!(group_and_kind(&self.root), Some(("" | "apps" | "batch", _)))
     }
 
+    /// Kustomize reads such an object, and leaves it out of what it prints.
+    pub fn is_local_config(&self) -> bool {
+        let mark = self.root.at("metadata.annotations").and_then(|all| all.get("config.kubernetes.io/local-config"));
+        mark.is_some_and(|mark| mark.as_bool() != Some(false))
+    }
+
     fn identity(&self) -> (Str, Str) {
         identity(&self.root)
     }
@@ -151,7 +157,7 @@ impl Target {
 }
 
 static CLAUSE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(!?)\s*([^\s,=!()]+)\s*(?:(==?|!=)\s*([^\s,]*)|\s(in|notin)\s*\(([^)]*)\))?"));
+    LazyLock::new(|| pattern(r"(!?)\s*([^\s,=!()]+)(?:\s*(==?|!=)\s*([^\s,]*)|\s+(in|notin)\s*\(([^)]*)\))?"));
 
 /// Whether labels meet a selector such as `a=b,c!=d,e in (f,g),!h`.
 fn meets(selector: &str, labels: Option<&Node>) -> bool {

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{Cell, Table};
-use crate::model::{Object, Pool, PoolKind, Workload};
+use crate::model::{Object, Pool, PoolKind, Workload, paths};
 use crate::report::markdown::escaped;
 use crate::report::text::{BOLD, CYAN, DIM, GREEN, RED, Terminal, YELLOW, counted, fitted, visible};
 
@@ -79,10 +80,22 @@ fn fold<'a>(table: &Table<'a>) -> (Vec<Column<'a>>, Vec<Line>) {
     };
     let by_cells =
         table.rows.iter().into_group_map_by(|row| groups.iter().map(|alike| row.cells[alike[0]]).collect_vec());
+    // One name in two rows needs its folder to tell them apart.
+    let ambiguous: FxHashSet<_> = by_cells
+        .values()
+        .flat_map(|rows| rows.iter().map(|row| short_name(row.workload)).unique())
+        .duplicates()
+        .collect();
+    let name = |workload: &Workload| match short_name(workload) {
+        name if ambiguous.contains(&name) => {
+            format!("{name} ({})", paths::file_name(paths::folder(&workload.origin.home)))
+        }
+        name => name,
+    };
     let line = |(cells, rows): (Vec<Cell>, Vec<&super::Row>)| Line {
         names: rows
             .iter()
-            .map(|row| short_name(row.workload))
+            .map(|row| name(row.workload))
             .sorted()
             .dedup_with_count()
             .map(|(count, name)| if count > 1 { format!("{name} ×{count}") } else { name })

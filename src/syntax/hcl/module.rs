@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use hcl_edit::structure::{Block, Body};
+use hcl_edit::template::Template;
 use rayon::prelude::*;
 use regex::Regex;
 
@@ -16,14 +17,30 @@ static LOCAL_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"source\s*=\s*
 static LONG_CHAIN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:[ \t]*(?:[-+*/%?!<>]|&&|\|\||[=<>!]=)[ \t]*[a-z0-9._]*){500}"));
 
+const BLOCK_KINDS: [&str; 5] = ["resource", "module", "variable", "locals", "output"];
+
 pub struct HclFile {
+    /// The kinds of block that start a line in it.
+    kinds: Vec<&'static str>,
     pub source: Arc<SourceFile>,
     body: OnceLock<Result<Body, String>>,
 }
 
 impl HclFile {
     pub fn new(source: Arc<SourceFile>) -> Self {
-        Self { source, body: OnceLock::new() }
+        let opens = |kind: &&str| {
+            memchr::memmem::find_iter(source.text.as_bytes(), kind).any(|at| {
+                source
+                    .text
+                    .get(..at)
+                    .is_some_and(|before| at == 0 || before.trim_end_matches([' ', '\t']).ends_with('\n'))
+            })
+        };
+        Self { kinds: BLOCK_KINDS.into_iter().filter(opens).collect(), source, body: OnceLock::new() }
+    }
+
+    fn may_have(&self, kind: &str) -> bool {
+        self.kinds.contains(&kind)
     }
 
     pub fn body(&self) -> Result<&Body, &String> {
@@ -82,8 +99,7 @@ impl Module {
         kind: &str,
         worth_parsing: impl Fn(&str) -> bool,
     ) -> Vec<(&'a Arc<SourceFile>, &'a Block)> {
-        let files =
-            self.files.iter().filter(|file| file.source.text.contains(kind) && worth_parsing(&file.source.text));
+        let files = self.files.iter().filter(|file| file.may_have(kind) && worth_parsing(&file.source.text));
         let bodies = files.filter_map(|file| Some((&file.source, file.body().ok()?)));
         let blocks = bodies.flat_map(|(source, body)| body.blocks().map(move |block| (source, block)));
         blocks.filter(|(_, block)| block.has_ident(kind)).collect()
@@ -121,6 +137,7 @@ impl Module {
 pub struct Workspace<'a> {
     pub files: &'a Files,
     pub modules: BTreeMap<PathBuf, Module>,
+    templates: Mutex<BTreeMap<PathBuf, Arc<OnceLock<Option<Template>>>>>,
 }
 
 impl<'a> Workspace<'a> {
@@ -133,6 +150,11 @@ impl<'a> Workspace<'a> {
             modules.extend(loaded.into_iter().map(|module| (module.folder.clone(), module)));
             folders.retain(|folder| !modules.contains_key(folder) && files.is_folder(folder));
         }
-        Self { files, modules }
+        Self { files, modules, templates: Mutex::default() }
+    }
+
+    /// The slot for a parsed template, which every variable file of a root then shares.
+    pub(super) fn template(&self, path: &Path) -> Arc<OnceLock<Option<Template>>> {
+        Arc::clone(self.templates.lock().unwrap_or_else(PoisonError::into_inner).entry(path.into()).or_default())
     }
 }

@@ -11,19 +11,33 @@ pub(super) fn evaluate(context: Context, template: &Template, span: &Span) -> Ev
     if let Some(Element::Interpolation(only)) = template.as_single_element() {
         return context.evaluate(&only.expr);
     }
-    fill(context, template, "", span)
+    fill(context, template, (0, 0), span)
 }
 
-/// The parser has taken the indentation off a `<<-` heredoc. Terraform strips at `~` first, so one line that starts
-/// with such a marker leaves all the others indented.
+/// The parser takes the indentation off a `<<-` heredoc, but not inside its directives. Terraform strips at `~` first,
+/// so one line that starts with such a marker leaves all the others indented.
 pub(super) fn heredoc(context: Context, heredoc: &HeredocTemplate, span: &Span) -> Evaluated {
     let strips_indent = |line: &str| line.trim_start().get(..3).is_some_and(|start| matches!(start, "%{~" | "${~"));
-    let kept = heredoc.indent().filter(|_| span.text().lines().any(strips_indent)).unwrap_or(0);
-    fill(context, &heredoc.template, &" ".repeat(kept), span)
+    let indent = heredoc.indent().unwrap_or(0);
+    fill(
+        context,
+        &heredoc.template,
+        if span.text().lines().any(strips_indent) { (indent, 0) } else { (0, indent) },
+        span,
+    )
 }
 
-fn fill(context: Context, template: &Template, indent: &str, span: &Span) -> Evaluated {
-    let mut output = Output { text: indent.into(), indent, strips_next: false, last_literal: 0, span };
+fn fill(context: Context, template: &Template, (restored, surplus): (usize, usize), span: &Span) -> Evaluated {
+    let indent = &" ".repeat(restored);
+    let mut output = Output {
+        text: indent.into(),
+        indent,
+        surplus: &" ".repeat(surplus),
+        depth: 0,
+        strips_next: false,
+        last_literal: 0,
+        span,
+    };
     output.write(context, template)?;
     let text = output.text.strip_suffix(indent).unwrap_or(&output.text);
     Ok(if context.scope.run.is_exhausted() { Node::unknown(span) } else { Node::string(text, span) })
@@ -31,7 +45,11 @@ fn fill(context: Context, template: &Template, indent: &str, span: &Span) -> Eva
 
 struct Output<'a> {
     text: String,
+    /// Put back on each line outside directives.
     indent: &'a str,
+    /// Taken off each line inside them.
+    surplus: &'a str,
+    depth: usize,
     strips_next: bool,
     /// Where the last line of the latest literal starts. A `~` strips no further back.
     last_literal: usize,
@@ -48,7 +66,10 @@ impl Output<'_> {
     }
 
     fn literal(&mut self, text: &str) {
-        let text = text.replace('\n', &format!("\n{}", self.indent));
+        let text = match self.depth {
+            0 => text.replace('\n', &format!("\n{}", self.indent)),
+            _ => text.replace(&format!("\n{}", self.surplus), "\n"),
+        };
         // Terraform reads a template line by line, so a `~` strips within one line.
         let (first, rest) = text.split_at(text.find('\n').map_or(text.len(), |at| at + 1));
         self.last_literal = self.text.len();
@@ -76,7 +97,11 @@ impl Output<'_> {
                         self.value(&text);
                     }
                 }
-                Element::Directive(directive) => self.directive(context, directive)?,
+                Element::Directive(directive) => {
+                    self.depth += 1;
+                    self.directive(context, directive)?;
+                    self.depth -= 1;
+                }
             }
         }
         context.scope.run.spend(1 + self.text.len().saturating_sub(before) / 16, self.span);

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use relevance::{Relevance, top_level_field};
+pub use relevance::{Relevance, search_for, top_level_field};
 pub use scalar::resolve;
 
 use super::Node;

@@ -1,13 +1,12 @@
 //! The cheap byte search that passes over documents which cannot matter.
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::FxHashSet;
 
 /// Kinds that hold no pod and no pool, whatever words they contain.
 const INERT_KINDS: &[&str] = &[
     "ClusterRole",
     "ClusterRoleBinding",
-    "ConfigMap",
     "ConfigMapList",
     "CustomResourceDefinition",
     "Ingress",
@@ -16,7 +15,6 @@ const INERT_KINDS: &[&str] = &[
     "Role",
     "RoleBinding",
     "Secret",
-    "Service",
     "ServiceAccount",
 ];
 
@@ -28,7 +26,6 @@ const WORDS: &[&str] = &[
     "odeSelector",
     "ode_selector",
     "ffinity",
-    "containers",
     "node-label",
     "node_labels",
     "nodeLabels",
@@ -36,9 +33,13 @@ const WORDS: &[&str] = &[
     "controlPlane",
     "controlplane",
     "AWS::EKS",
-    "\"apiVersion\"",
-    "\"kind\"",
+    "apiVersion\":",
 ];
+
+/// A search for any of several words. This match kind is the one that uses vector instructions.
+pub fn search_for(words: &[&str]) -> Option<AhoCorasick> {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).ok()
+}
 
 pub struct Relevance {
     kinds: FxHashSet<String>,
@@ -48,22 +49,26 @@ pub struct Relevance {
 impl Relevance {
     /// `kinds` matter even when they hold none of the words.
     pub fn new(kinds: impl IntoIterator<Item = String>) -> Self {
-        Self { kinds: kinds.into_iter().collect(), words: AhoCorasick::new(WORDS).ok() }
+        Self { kinds: kinds.into_iter().collect(), words: search_for(WORDS) }
     }
 
     pub fn matters(&self, document: &str) -> bool {
         let has_words = || self.words.as_ref().is_none_or(|words| words.is_match(document));
         match top_level_field(document, "kind") {
             Some("Service") => top_level_field(document, "apiVersion").is_some_and(|version| version != "v1"),
+            // Flux takes Helm values from a ConfigMap.
+            Some("ConfigMap") => memchr::memmem::find(document.as_bytes(), b"values.yaml:").is_some() && has_words(),
             Some(kind) if INERT_KINDS.contains(&kind) => false,
             Some(kind) => self.kinds.contains(kind) || kind.ends_with("List") || has_words(),
-            None => has_words() || document.contains("apiVersion:"),
+            None => has_words() || memchr::memmem::find(document.as_bytes(), b"apiVersion:").is_some(),
         }
     }
 }
 
 /// The value of a key at the start of a line, found without parsing.
 pub fn top_level_field<'a>(document: &'a str, key: &str) -> Option<&'a str> {
-    let value = document.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
-    Some(value.split_whitespace().next()?.trim_matches(['"', '\'']))
+    let bytes = document.as_bytes();
+    let is_field = |&at: &usize| (at == 0 || bytes[at - 1] == b'\n') && bytes.get(at + key.len()) == Some(&b':');
+    let start = memchr::memmem::find_iter(bytes, key).find(is_field)?;
+    Some(document.get(start + key.len() + 1..)?.lines().next()?.split_whitespace().next()?.trim_matches(['"', '\'']))
 }

@@ -54,10 +54,14 @@ fn fileset(call: &Call) -> Evaluated {
 fn templatefile(call: &Call) -> Evaluated {
     let file = if is_unknown(call.argument(0)?) { None } else { read(call)? };
     let Some(file) = file else { return call.gives(Value::Unknown) };
-    let parsed = hcl_edit::parser::parse_template(&file.text).map_err(|_| Invalid)?;
+    if !file.text.contains("${") && !file.text.contains("%{") {
+        return Ok(contents(&file));
+    }
+    let slot = call.context.scope.run.workspace.template(&file.path);
+    let parsed = slot.get_or_init(|| hcl_edit::parser::parse_template(&file.text).ok()).as_ref().ok_or(Invalid)?;
     let context = Context { file: &file, bindings: None, ..call.context };
     with_variables(context, call.argument(1)?.entries(), &|inner| {
-        template::evaluate(inner, &parsed, &Span::whole(&file))
+        template::evaluate(inner, parsed, &Span::whole(&file))
     })
 }
 

@@ -1,0 +1,2 @@
+# The fixtures are broken on purpose.
+exclude: ["fixtures/**"]

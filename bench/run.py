@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""Measure taintlint against other programs, as ratios within one run.
+
+Needs rg, and conftest unless --quick is given. Exits 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SEARCH = ["rg", "-c", "tolerations", "."]
+NODE = """---
+apiVersion: v1
+kind: Node
+metadata:
+  name: node-{index}
+  labels: {{kubernetes.io/hostname: node-{index}, pool: team-{pool}}}
+spec:
+  taints: [{{key: dedicated, value: team-{pool}, effect: NoSchedule}}]
+"""
+FAULTY_POD = """---
+apiVersion: v1
+kind: Pod
+metadata: {{name: pod-{index}, annotations: {{padding: {padding}}}}}
+spec:
+  tolerations:
+    - {{key: gpu, operator: Exists, effect: NoShedule}}
+"""
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+Job = tuple[Sequence[str], Path]
+
+
+def once(command: Sequence[str], folder: Path) -> Cost:
+    started = time.perf_counter()
+    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode not in (0, 1):
+        raise SystemExit(f"{command[0]} failed in {folder} with {child.returncode}")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def measure(jobs: Sequence[Job], runs: int = 7) -> list[Cost]:
+    """The median cost of each job. They take turns, after one round that warms the cache."""
+    rounds = [[once(*job) for job in jobs] for _ in range(runs + 1)][1:]
+    return [
+        Cost(statistics.median(cost.seconds for cost in costs), statistics.median(cost.megabytes for cost in costs))
+        for costs in zip(*rounds)
+    ]
+
+
+def report(what: str, figure: float, target: float, detail: str, at_least: bool = False) -> bool:
+    met = figure >= target if at_least else figure <= target
+    print(f"{'ok    ' if met else 'MISSED'} {what}: {figure:.1f} (target {target:g}; {detail})", flush=True)
+    return met
+
+
+def ratio(what: str, ours: Cost, other: Cost, target: float) -> bool:
+    return report(what, ours.seconds / other.seconds, target, f"{ours.seconds:.3f} s against {other.seconds:.3f} s")
+
+
+def monorepo(lint: list[str], root: Path, services: int) -> Path:
+    made = subprocess.run([sys.executable, HERE / "make_repo.py", root, str(services)], check=True, capture_output=True)
+    findings = json.loads(subprocess.run([*lint, "--format", "json"], cwd=root, check=False, capture_output=True).stdout)
+    stranded = sum(finding["rule"] == "unschedulable" for finding in findings["findings"])
+    if stranded != int(made.stdout):
+        raise SystemExit(f"found {stranded} stranded workloads, not {int(made.stdout)}")
+    return root
+
+
+def against_others(lint: list[str], repo: Path, quick: bool) -> list[bool]:
+    ours, search = measure([(lint, repo), (SEARCH, repo)])
+    met = [ratio("40,001 files, times rg", ours, search, 2), report("peak memory in MB", ours.megabytes, 200, "median")]
+    if not quick:
+        policy = once(["conftest", "test", "--combine", "-p", str(HERE / "baseline.rego"), "."], repo)
+        met.append(report("times faster than conftest", policy.seconds / ours.seconds, 15, f"{policy.seconds:.1f} s", True))
+    return met
+
+
+def scaling(lint: list[str], small: Path, large: Path) -> list[bool]:
+    less, more = measure([(lint, small), (lint, large)], runs=3)
+    memory = f"{more.megabytes:.0f} MB against {less.megabytes:.0f} MB"
+    return [
+        ratio("ten times the files, times the time", more, less, 12),
+        report("ten times the files, times the memory", more.megabytes / less.megabytes, 12, memory),
+    ]
+
+
+def many_nodes(lint: list[str], repo: Path, scratch: Path) -> bool:
+    (scratch / "nodes.yaml").write_text("".join(NODE.format(index=index, pool=index % 40) for index in range(5000)))
+    nodes, apps = str(scratch / "nodes.yaml"), repo / "apps"
+    both, *apart = measure([([*lint, "--nodes", nodes], apps), (lint, apps), ([lint[0], nodes], scratch)])
+    return ratio("5,000 nodes and 10,000 workloads, times reading both", both, Cost(sum(c.seconds for c in apart), 0), 2)
+
+
+def many_findings(lint: list[str], scratch: Path) -> bool:
+    for count in (500, 5000):
+        (scratch / str(count)).mkdir()
+        pods = (FAULTY_POD.format(index=index, padding="x" * 850) for index in range(count))
+        (scratch / str(count) / "pods.yaml").write_text("".join(pods))
+    less, more = measure([(lint, scratch / "500"), (lint, scratch / "5000")])
+    return ratio("5,000 findings in 5 MB, times a tenth of both", more, less, 12)
+
+
+def real(lint: list[str], repo: Path) -> bool:
+    ours, search = measure([([*lint, "--helm", "never"], repo), (SEARCH, repo)], runs=15)
+    return ratio(f"{repo.name}, times rg", ours, search, round(max(5, 0.05 / search.seconds), 1))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("taintlint", type=Path)
+    parser.add_argument("repositories", type=Path, nargs="*", help="checkouts to measure in place of the generated ones")
+    parser.add_argument("--quick", action="store_true", help="leave out conftest and the 400,001 files")
+    options = parser.parse_args()
+    lint = [str(options.taintlint.resolve()), "."]
+    met = [real(lint, repo) for repo in options.repositories]
+    if not met:
+        with tempfile.TemporaryDirectory() as name:
+            scratch = Path(name)
+            repo = monorepo(lint, scratch / "repo", 10_000)
+            met = [*against_others(lint, repo, options.quick), many_nodes(lint, repo, scratch), many_findings(lint, scratch)]
+            if not options.quick:
+                met += scaling(lint, repo, monorepo(lint, scratch / "large", 100_000))
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+//! Entry points for the targets in `fuzz/`. Each lints a small repository made from the bytes, and draws every report.
+
+use std::io::{self, sink};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use crate::analysis::{self, Analysis, Config, Request};
+use crate::discover::{Files, Globs};
+use crate::model::Finding;
+use crate::render::helm::HelmMode;
+use crate::report::matrix::{self, Filter};
+use crate::report::{Coverage, Format, Report, Terminal, explain, pools};
+use crate::{cli, fix};
+
+/// A form feed in the input starts the next file.
+const NEXT_FILE: u8 = 0x0c;
+const TERMINAL: Terminal = Terminal { color: false, width: 80, verbose: false };
+const POD: &str = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeSelector: {pool: gpu}}}";
+
+static THREAD: LazyLock<Option<rayon::ThreadPool>> =
+    LazyLock::new(|| rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(cli::STACK).build().ok());
+
+pub fn yaml(bytes: &[u8]) {
+    in_repository(&["a.yaml", "values.yaml", "kustomization.yaml", "patch.yaml"], bytes, report);
+}
+
+pub fn hcl(bytes: &[u8]) {
+    in_repository(&["main.tf", "terraform.tfvars", "pool.tftpl"], bytes, report);
+}
+
+pub fn shell(bytes: &[u8]) {
+    in_repository(&["setup.sh"], bytes, report);
+}
+
+/// The bytes stand wherever a taint, a label or a selector is written as one string.
+pub fn specs(bytes: &[u8]) {
+    let spec = String::from_utf8_lossy(bytes).replace(['\'', '\x0c'], "");
+    let script = format!("kubectl taint node a '{spec}'\nkubectl label node -l '{spec}' '{spec}'\n");
+    let files = format!("{script}\x0cnode-taint: ['{spec}']\x0cmachine: {{nodeTaints: {{a: '{spec}'}}}}");
+    in_repository(&["setup.sh", "k3s.yaml", "talos.yaml"], files.as_bytes(), report);
+}
+
+pub fn describe(bytes: &[u8]) {
+    in_repository(&["nodes.txt"], &[b"Name: a\nRoles: <none>\n", bytes].concat(), report);
+}
+
+/// Fixes must settle: a run must come that changes nothing.
+pub fn fixer(bytes: &[u8]) {
+    in_repository(&["a.yaml", "main.tf", "setup.sh"], bytes, |root| {
+        for _ in 0..100 {
+            let plan = fix::plan(&lint(root)?.1, true);
+            if plan.iter().filter(|mended| mended.objection().is_none() && mended.write().is_ok()).count() == 0 {
+                return Ok(());
+            }
+        }
+        Err(io::Error::other("the fixes never settle"))
+    });
+}
+
+fn in_repository(names: &[&str], bytes: &[u8], check: impl FnOnce(&Path) -> io::Result<()> + Send) {
+    let run = || {
+        let root = tempfile::tempdir()?;
+        std::fs::write(root.path().join("pod.yaml"), POD)?;
+        for (name, content) in names.iter().zip(bytes.split(|byte| *byte == NEXT_FILE)) {
+            std::fs::write(root.path().join(name), content)?;
+        }
+        check(root.path())
+    };
+    let result = THREAD.as_ref().map(|thread| thread.install(run));
+    assert!(matches!(result, Some(Ok(()))), "{result:?}");
+}
+
+fn lint(root: &Path) -> io::Result<(Analysis, Vec<Finding>)> {
+    let nodes: Vec<_> = Some(root.join("nodes.txt")).into_iter().filter(|path| path.exists()).collect();
+    let files = Files::on_disk(root, &nodes).map_err(|(_, why)| io::Error::other(why.to_string()))?;
+    let mut config = Config::default();
+    config.selection.pedantic = true;
+    let request = Request { paths: vec![root.into()], nodes, exclude: Globs::default(), helm: HelmMode::Never, config };
+    let analysis = analysis::analyse(&files, &request);
+    let findings = analysis.check(&request).findings;
+    Ok((analysis, findings))
+}
+
+fn report(root: &Path) -> io::Result<()> {
+    let (Analysis { survey, skipped, files, .. }, findings) = lint(root)?;
+    let report = Report {
+        findings: &findings,
+        coverage: Coverage::new(&survey, files, &skipped),
+        ignored: 0,
+        existing: 0,
+        fixed: 0,
+    };
+    for format in [Format::Human, Format::Json, Format::Github, Format::Markdown] {
+        report.write(format, TERMINAL, &mut sink())?;
+    }
+    matrix::write_text(&matrix::tables(&survey, &Filter::default()), TERMINAL, &mut sink())?;
+    pools::write_text(&survey, |_| true, TERMINAL, &mut sink())?;
+    let cluster = (!survey.clusters.is_empty()).then_some(0);
+    survey
+        .workloads
+        .iter()
+        .take(2)
+        .try_for_each(|workload| explain::write(&survey, workload, cluster, TERMINAL, &mut sink()))
+}

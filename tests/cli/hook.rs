@@ -1,0 +1,88 @@
+//! The hooks, installed with the real `pre-commit` and run by `git commit`.
+
+use std::path::Path;
+
+use crate::install::{ONE_BUILD, quick_build};
+use crate::repo::{BINARY, GENERAL, GPU, ON_GPU, Repo, Run, TYPO, pod};
+
+struct Hooked {
+    repo: Repo,
+    cache: Repo,
+    _project: Repo,
+}
+
+impl Hooked {
+    fn new(hook: &str) -> Self {
+        let project = Repo::of_project();
+        let config = format!(
+            "repos:\n- repo: {}\n  rev: {}\n  hooks: [{{id: {hook}}}]\n",
+            project.root().display(),
+            project.git("rev-parse HEAD")
+        );
+        let files = [
+            (".pre-commit-config.yaml", config.as_str()),
+            ("general.yaml", GENERAL),
+            ("gpu.yaml", GPU),
+            ("a.yaml", &pod("a", ON_GPU)),
+        ];
+        let hooked = Self { repo: Repo::committed(&files), cache: Repo::new(&[]), _project: project };
+        hooked.run("pre-commit", &["install"]).succeeded();
+        hooked
+    }
+
+    fn run(&self, program: &str, arguments: &[&str]) -> Run {
+        let mut command = self.repo.command(program);
+        // Only the hook that asks for an installed binary may find one.
+        if self.repo.read(".pre-commit-config.yaml").contains("taintlint-system") {
+            command.env(
+                "PATH",
+                format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap()),
+            );
+        }
+        Run::of(command.args(arguments).env("PRE_COMMIT_HOME", self.cache.root()).envs(quick_build()))
+    }
+
+    fn commit(&self, name: &str, content: &str) -> Run {
+        self.repo.write(name, content);
+        self.repo.git(&format!("add {name}"));
+        self.run("git", &["commit", "-m", "change"])
+    }
+}
+
+fn refuses_faults_and_accepts_the_rest(hook: &str) {
+    let hooked = Hooked::new(hook);
+    let typo = hooked.commit("b.yaml", &pod("b", TYPO));
+    assert!(typo.code != 0 && typo.stderr.contains("error[invalid-effect]"), "{typo:?}");
+
+    let warned =
+        hooked.commit("b.yaml", &pod("b", "tolerations: [{key: CriticalAddonOnly, operator: Exists}]")).succeeded();
+    assert!(warned.stderr.contains("warning[misspelt-key]"), "{warned:?}");
+
+    // The file stays on disk, untracked, and must not hide that the commit deletes it.
+    hooked.repo.git("rm -q --cached gpu.yaml");
+    let deleted = hooked.run("git", &["commit", "-m", "change"]);
+    assert!(deleted.code != 0 && deleted.stderr.contains("error[unschedulable]"), "{deleted:?}");
+}
+
+#[test]
+#[ignore = "needs pre-commit"]
+fn the_hook_that_uses_the_installed_binary() {
+    refuses_faults_and_accepts_the_rest("taintlint-system");
+}
+
+#[test]
+#[ignore = "needs pre-commit, and builds taintlint again"]
+fn the_hook_that_builds_from_source() {
+    let _only_build = ONE_BUILD.lock();
+    refuses_faults_and_accepts_the_rest("taintlint");
+}
+
+#[test]
+#[ignore = "needs pre-commit, and builds taintlint again"]
+fn the_hook_that_fixes() {
+    let _only_build = ONE_BUILD.lock();
+    let hooked = Hooked::new("taintlint-fix");
+    let first = hooked.commit("b.yaml", &pod("b", TYPO));
+    assert!(first.code != 0 && first.stderr.contains("files were modified"), "{first:?}");
+    hooked.commit("b.yaml", &hooked.repo.read("b.yaml")).succeeded();
+}

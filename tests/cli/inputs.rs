@@ -1,0 +1,102 @@
+//! Which files are read.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::repo::{BINARY, ON_GPU, Repo, Run, TYPO, pod, tainted_cluster};
+
+fn files_with_findings(run: &Run) -> Vec<String> {
+    run.findings().iter().map(|finding| finding.split(':').next().unwrap().into()).collect()
+}
+
+#[test]
+fn the_walk_takes_any_case_and_hidden_folders_and_honours_ignores() {
+    let names = [
+        "A.YAML",
+        ".deploy/b.yml",
+        ".git/c.yaml",
+        "built/d.yaml",
+        "sub/e.gen.yaml",
+        "sub/keep.gen.yaml",
+        "old/f.yaml",
+        "g.txt",
+    ];
+    let repo = Repo::new(&[(".gitignore", "/built\n*.gen.yaml\n"), ("sub/.gitignore", "!keep.gen.yaml\n")]);
+    names.iter().for_each(|name| repo.write(name, pod("a", TYPO)));
+    assert_eq!(files_with_findings(&repo.lint("--exclude old")), [".deploy/b.yml", "A.YAML", "sub/keep.gen.yaml"]);
+    assert_eq!(files_with_findings(&repo.lint("sub")), ["sub/keep.gen.yaml"]);
+    assert_eq!(files_with_findings(&repo.lint("g.txt built/d.yaml ./g.txt")), ["built/d.yaml", "g.txt"]);
+}
+
+#[test]
+fn standard_input_is_judged_against_nodes_from_elsewhere() {
+    let repo = Repo::new(&[("infra/nodes.yaml", &tainted_cluster()), ("infra/other.yaml", &pod("other", ON_GPU))]);
+    let mut child = repo
+        .command(BINARY)
+        .args(["--format=json", "-", "--nodes=infra/"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(pod("piped", ON_GPU).as_bytes()).unwrap();
+    assert_eq!(Run::from(child.wait_with_output().unwrap()).findings(), ["<stdin>:7 unschedulable"]);
+}
+
+#[test]
+fn a_folder_with_no_pools_takes_them_from_the_repository() {
+    let (web, other) = (pod("web", ON_GPU), pod("other", TYPO));
+    let repo = Repo::committed(&[
+        ("infra/nodes.yaml", &tainted_cluster()),
+        ("apps/web/a.yaml", &web),
+        ("apps/other/a.yaml", &other),
+    ]);
+    assert_eq!(repo.lint("apps/web").findings(), ["apps/web/a.yaml:7 unschedulable"]);
+    let inside = crate::repo::run_in(&repo.path("apps/web"), "--format json");
+    assert_eq!(inside.json()["findings"][0]["related"][0]["path"], "../../infra/nodes.yaml");
+}
+
+#[test]
+fn folder_names_above_the_path_do_not_count() {
+    let repo =
+        Repo::new(&[("examples/x/test/nodes.yaml", &tainted_cluster()), ("examples/x/a.yaml", &pod("a", ON_GPU))]);
+    assert_eq!(repo.lint("examples/x").json()["summary"]["undecided"], 1);
+    assert_eq!(
+        repo.lint("examples/x/a.yaml --nodes examples/x/test").findings(),
+        ["examples/x/a.yaml:7 unschedulable"]
+    );
+}
+
+#[test]
+fn a_path_that_does_not_exist_is_exit_2() {
+    for arguments in ["nope", "--nodes nope", "--config nope"] {
+        let run = Repo::new(&[]).run(arguments);
+        assert!(run.code == 2 && run.stdout.is_empty() && run.stderr.contains("`nope`: no such file"), "{run:?}");
+    }
+}
+
+#[test]
+fn an_untracked_pool_hides_nothing_under_tracked() {
+    let repo = Repo::committed(&[("nodes.yaml", &tainted_cluster()), ("a.yaml", &pod("a", ON_GPU))]);
+    repo.write("extra.yaml", "{apiVersion: v1, kind: Node, metadata: {name: x, labels: {pool: gpu}}}");
+    assert_eq!((repo.run("").code, repo.run("--tracked").code), (0, 1));
+}
+
+#[test]
+fn references_do_not_lead_out_of_the_repository() {
+    let repo = Repo::new(&[
+        ("secret.yaml", &pod("secret", TYPO)),
+        ("inside/kustomization.yaml", "resources: [../secret.yaml]"),
+    ]);
+    let run = crate::repo::run_in(&repo.path("inside"), "--format json");
+    assert!(run.findings().is_empty() && run.skipped().contains("outside the repository"), "{run:?}");
+}
+
+#[test]
+fn a_chart_that_is_not_rendered_is_listed_and_its_values_are_checked() {
+    let repo = Repo::new(&[("c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}"), ("c/values.yaml", TYPO)]);
+    let without_helm =
+        |mode: &str| Run::of(repo.command(BINARY).env("PATH", "/nowhere").args(["--format=json", "--helm", mode]));
+    assert_eq!(without_helm("auto").findings(), ["c/values.yaml:4 invalid-effect"]);
+    assert_eq!(without_helm("auto").skipped(), "c: chart not rendered: helm is not installed\n");
+    assert_eq!(without_helm("always").code, 2);
+}

@@ -1,0 +1,20 @@
+//! Tests of the real binary. They share one test binary, which links once.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's helpers may fail the test")]
+
+mod action;
+mod bad_input;
+mod case_file;
+mod cases;
+mod config;
+mod docs;
+mod encodings;
+mod fixes;
+mod formats;
+mod hook;
+mod inputs;
+mod install;
+mod oracle;
+mod questions;
+mod repo;
+mod rule_pages;
+mod since;
