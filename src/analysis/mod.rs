@@ -96,6 +96,7 @@ pub fn analyse(files: &Files, request: &Request) -> Analysis {
     let mut inventory = scanned.inventory;
     let configured: Vec<_> =
         request.config.clusters.iter().map(|entry| configured(context, entry, &mut inventory)).collect();
+    library.discard();
     let layout = Layout { base: &base(files, &roots), given: &request.nodes, configured: &configured };
     let Inventory { deployed, edits, signs, defects, ignores, mut skipped, .. } = inventory;
     let (clusters, atlas) = clusters::group(layout, &deployed.declarations, &edits, &signs);

@@ -65,7 +65,7 @@ pub fn scan(context: Context, request: &Request, roots: &[PathBuf], widened: boo
 
     let named_as = |test: fn(&Path) -> bool| listed.iter().map(|file| &file.path).filter(move |path| test(path));
     let kustomizations: Vec<_> = named_as(kustomize::is_kustomization).cloned().collect();
-    let charts = named_as(|path| path.ends_with("Chart.yaml")).map(|path| paths::folder(path).to_owned());
+    let charts = named_as(|path| paths::file_name(path) == "Chart.yaml").map(|path| paths::folder(path).to_owned());
     let charts: Vec<_> = charts.filter(|chart| focus.has(chart)).collect();
     let in_terraform: Vec<&Listed> = listed.iter().filter(|file| file.kind == FileKind::Terraform).collect();
 

@@ -137,12 +137,13 @@ pub fn parse(file: &Arc<SourceFile>) -> Result<Config, Failure> {
     }
     let written: Written = serde_yaml::from_str(&file.text).map_err(|error| misshapen(file, &error))?;
     let base = paths::folder(&file.path);
-    let globs = |patterns: &[String]| {
+    let globs = |patterns: &[String]| -> Result<Globs, Failure> {
         Globs::new(base, patterns).map_err(|error| {
             problem(
                 &tree.span.narrowed_to(error.glob().unwrap_or_default().trim_start_matches("**/")),
                 error.to_string(),
             )
+            .into()
         })
     };
 
@@ -180,10 +181,10 @@ pub fn parse(file: &Arc<SourceFile>) -> Result<Config, Failure> {
         exclude: globs(&written.exclude)?,
         selection: Selection {
             levels: written.rules.into_iter().map(|(rule, level)| (rule, level.severity())).collect(),
-            ignores: written.ignore.into_iter().map(ignore).collect::<Result<_, Finding>>()?,
+            ignores: written.ignore.into_iter().map(ignore).collect::<Result<_, Failure>>()?,
             pedantic: false,
         },
-        clusters: written.clusters.into_iter().map(cluster).collect::<Result<_, Finding>>()?,
+        clusters: written.clusters.into_iter().map(cluster).collect::<Result<_, Failure>>()?,
         releases: written.helm.into_iter().zip(tree.items_at("helm")).map(release).collect(),
         reading: Options {
             custom_resources: written.custom_resources,

@@ -39,6 +39,13 @@ fn resolve(path: &PathBuf) -> PathBuf {
     paths::absolute(if path == "-" { Path::new(paths::STDIN) } else { path })
 }
 
+/// A pattern counts from the working directory, and from each path that is linted.
+fn excluded(patterns: &[String], linted: &[PathBuf]) -> Result<Globs, globset::Error> {
+    let here = paths::working_directory();
+    let mut others = linted.iter().filter(|path| *path != here && path.is_dir());
+    others.try_fold(Globs::new(here, patterns)?, |globs, base| Ok(globs.joined(&Globs::new(base, patterns)?)))
+}
+
 impl Settings {
     pub fn new(input: &Input) -> Result<Self, Failure> {
         let (paths, nodes) =
@@ -67,7 +74,7 @@ impl Settings {
         // An untracked configuration could hide a fault just as an untracked pool could.
         let config_path = config_path.filter(|path| input.config.is_some() || !input.tracked || files.is_file(path));
         let config = config_path.map(|path| config::load(&path)).transpose()?.unwrap_or_default();
-        let exclude = Globs::new(here, &input.exclude).map_err(|error| format!("`--exclude`: {error}"))?;
+        let exclude = excluded(&input.exclude, &paths).map_err(|error| format!("`--exclude`: {error}"))?;
         let request = Request { paths, nodes, exclude, helm: input.helm, config };
         Ok(Self { files, request, terminal: terminal(input.color, input.verbose, &io::stdout()) })
     }

@@ -7,10 +7,12 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
+use rayon::slice::ParallelSliceMut;
+
 pub use files::{Files, Unread, decode, read_from_disk};
 pub use globs::Globs;
 
-use crate::model::{Skipped, paths};
+use crate::model::{Skipped, Str, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -25,7 +27,7 @@ pub enum FileKind {
 
 impl FileKind {
     pub fn of(path: &Path) -> Option<Self> {
-        let name = paths::file_name(path).to_ascii_lowercase();
+        let name = Str::from(paths::file_name(path)).to_ascii_lowercase();
         let Some((stem, extension)) = name.rsplit_once('.') else {
             let is_build_file = matches!(name.as_str(), "makefile" | "justfile" | "vagrantfile");
             return Some(if is_build_file { Self::Prose } else { Self::Unmarked });
@@ -77,7 +79,7 @@ impl Listing {
 
     /// Sorts the files, and keeps one of each that overlapping paths listed twice.
     pub fn tidied(mut self) -> Self {
-        self.files.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then(b.named.cmp(&a.named)));
+        self.files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then(b.named.cmp(&a.named)));
         self.files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
         self
     }

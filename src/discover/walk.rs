@@ -10,6 +10,9 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Files, Globs, Listed, Listing, is_tool_folder};
 use crate::model::{Skipped, paths};
 
+/// With this many folders to share out, each is walked by one thread.
+const ENOUGH_TASKS: usize = 32;
+
 /// The ignore files in force, outermost first.
 type Ignores = Vec<Arc<Gitignore>>;
 
@@ -18,7 +21,7 @@ pub fn walk(files: &Files, folder: &Path, exclude: &Globs) -> Listing {
     let above: Vec<_> = folder.ancestors().skip(1).take_while(|parent| parent.starts_with(root)).collect();
     let inherited = above.into_iter().rev().map(|parent| ignore_file(parent, ".gitignore"));
     let ignores: Ignores = std::iter::once(ignore_file(root, ".git/info/exclude")).chain(inherited).collect();
-    Walk { files, exclude }.folder(folder, &ignores)
+    Walk { files, exclude }.folder(folder, &ignores, 1)
 }
 
 fn ignore_file(folder: &Path, name: &str) -> Arc<Gitignore> {
@@ -30,40 +33,47 @@ fn ignore_file(folder: &Path, name: &str) -> Arc<Gitignore> {
     Arc::new(builder.build().unwrap_or_else(|_| Gitignore::empty()))
 }
 
+fn is_ignore_file(entry: &DirEntry) -> bool {
+    entry.path().as_os_str().as_encoded_bytes().ends_with(b".gitignore") && entry.file_name() == ".gitignore"
+}
+
 struct Walk<'a> {
     files: &'a Files,
     exclude: &'a Globs,
 }
 
 impl Walk<'_> {
-    /// Lists one level at a time, so that the subfolders can be walked in parallel.
-    fn folder(&self, folder: &Path, inherited: &Ignores) -> Listing {
-        let mut listing = Listing::default();
-        let mut entries = Vec::new();
-        for entry in WalkDir::new(folder).min_depth(1).max_depth(1) {
-            match entry {
-                Ok(entry) => entries.push(entry),
+    /// While there are few folders at its depth, lists one level and walks the subfolders in parallel.
+    fn folder(&self, folder: &Path, inherited: &Ignores, peers: usize) -> Listing {
+        let splits = peers < ENOUGH_TASKS;
+        let (mut listing, mut subfolders, mut ignores) = (Listing::default(), Vec::new(), inherited.clone());
+        // A folder's ignore file must be seen before the rest of it.
+        let walker = WalkDir::new(folder).min_depth(1).sort_by_key(|entry| !is_ignore_file(entry));
+        let mut entries = walker.max_depth(if splits { 1 } else { usize::MAX }).into_iter();
+        while let Some(entry) = entries.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
                 Err(error) => {
                     let cause = error.io_error().map(ToString::to_string).unwrap_or_default();
                     listing.skipped.push(Skipped::new(error.path().unwrap_or(folder), format!("unreadable: {cause}")));
+                    continue;
                 }
+            };
+            while ignores.len() > inherited.len()
+                && ignores.last().is_some_and(|last| !entry.path().starts_with(last.path()))
+            {
+                ignores.pop();
+            }
+            match (entry.file_type().is_dir(), self.wants(&entry, &ignores)) {
+                _ if is_ignore_file(&entry) => ignores.push(ignore_file(paths::folder(entry.path()), ".gitignore")),
+                (true, false) => entries.skip_current_dir(),
+                (true, true) => subfolders.extend(splits.then(|| entry.into_path())),
+                (false, true) if entry.file_type().is_file() => listing.files.extend(Listed::found(entry.into_path())),
+                (false, true) => self.special(entry.path(), &mut listing),
+                (false, false) => {}
             }
         }
-        let own = entries.iter().any(|entry| entry.file_name() == ".gitignore");
-        let extended = own.then(|| [inherited.as_slice(), &[ignore_file(folder, ".gitignore")]].concat());
-        let ignores = extended.as_ref().unwrap_or(inherited);
-
-        let mut subfolders = Vec::new();
-        for entry in entries.into_iter().filter(|entry| self.wants(entry, ignores)) {
-            if entry.file_type().is_dir() {
-                subfolders.push(entry.into_path());
-            } else if entry.file_type().is_file() {
-                listing.files.extend(Listed::found(entry.into_path()));
-            } else {
-                self.special(entry.path(), &mut listing);
-            }
-        }
-        let below = subfolders.par_iter().map(|subfolder| self.folder(subfolder, ignores));
+        let below = subfolders.par_iter().map(|subfolder| self.folder(subfolder, &ignores, peers * subfolders.len()));
         listing.merged(below.reduce(Listing::default, Listing::merged))
     }
 

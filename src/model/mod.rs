@@ -36,5 +36,7 @@ pub fn table<T: serde::de::DeserializeOwned>(text: &'static str) -> T {
 /// Compiles a regular expression that is written in the source.
 #[expect(clippy::expect_used, reason = "the pattern is part of the binary, and the tests use every one")]
 pub fn pattern(text: &'static str) -> regex::Regex {
-    regex::Regex::new(text).expect("a built-in pattern is malformed")
+    // Unicode word classes take milliseconds to compile, and no pattern here needs them.
+    regex::Regex::new(&text.replace(r"\w", "[[:word:]]").replace(r"\d", "[0-9]").replace("(?i)", "(?i-u)"))
+        .expect("a built-in pattern is malformed")
 }

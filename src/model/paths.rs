@@ -41,7 +41,10 @@ pub fn folder(path: &Path) -> &Path {
 }
 
 pub fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    let bytes = path.as_os_str().as_encoded_bytes();
+    // Paths here are clean, and this is asked of every file several times, so the components are not parsed.
+    let name = bytes.rsplit(|byte| std::path::is_separator(char::from(*byte))).next();
+    str::from_utf8(name.unwrap_or_default()).unwrap_or_default()
 }
 
 pub fn stem(path: &Path) -> &str {

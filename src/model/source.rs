@@ -24,11 +24,12 @@ pub struct SourceFile {
     pub text: String,
     pub encoding: Encoding,
     line_starts: OnceLock<Vec<u32>>,
+    is_ascii: OnceLock<bool>,
 }
 
 impl SourceFile {
     pub fn new(path: PathBuf, text: String, encoding: Encoding) -> Arc<Self> {
-        Arc::new(Self { path, text, encoding, line_starts: OnceLock::new() })
+        Arc::new(Self { path, text, encoding, line_starts: OnceLock::new(), is_ascii: OnceLock::new() })
     }
 
     /// Text that did not come from a file, such as a command-line argument.
@@ -64,7 +65,9 @@ impl SourceFile {
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let line = self.line_of(offset);
         let start = self.line_range(line).map_or(offset, |range| range.start);
-        (line, self.slice(start..offset).chars().count() + 1)
+        // Minified JSON is one long line, which must not be counted again for each finding.
+        let (before, is_ascii) = (self.slice(start..offset), *self.is_ascii.get_or_init(|| self.text.is_ascii()));
+        (line, 1 + if is_ascii { before.len() } else { before.chars().count() })
     }
 }
 

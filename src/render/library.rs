@@ -47,6 +47,12 @@ impl<'a> Library<'a> {
         if keep { self.relevant.get(&file.path, || Ok(Arc::clone(&parsed))).unwrap_or(parsed) } else { parsed }
     }
 
+    /// Frees the trees on another thread, since nothing need wait for that.
+    pub fn discard(self) {
+        let shelves = (self.relevant, self.whole);
+        rayon::spawn(move || drop(shelves));
+    }
+
     pub fn matters(&self, document: &str) -> bool {
         self.relevance.matters(document)
     }

@@ -83,7 +83,7 @@ fn add(workload: &Workload, taints: &[&Taint]) -> Option<Fix> {
         return None;
     }
     let (lead, start) = (lead(at), at.range().start);
-    let line_break = if at.file.text.contains("\r\n") { "\r\n" } else { "\n" };
+    let line_break = if at.file.text.split('\n').next()?.ends_with('\r') { "\r\n" } else { "\n" };
     let block =
         |indent: &str, lines: Vec<String>| lines.iter().map(|line| format!("{line}{line_break}{indent}")).join("");
     let flow = || taints.iter().map(|taint| format!("{{{}}}", fields(taint).join(", "))).join(", ");

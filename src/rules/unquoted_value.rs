@@ -13,7 +13,7 @@ pub fn check(defect: &Defect) -> Option<Finding> {
     // Inside a quoted string, such as an annotation that holds JSON, more quotes would end that string.
     let line =
         defect.span.file.slice(defect.span.file.line_range(defect.span.line())?.start..defect.span.range().start);
-    let is_fixable = is_literal && line.matches('"').count() % 2 == 0;
+    let is_fixable = is_literal && memchr::memchr_iter(b'"', line.as_bytes()).count().is_multiple_of(2);
     let fix = is_fixable
         .then(|| Fix { safety, edit: Edit { span: defect.span.clone(), replacement: format!("\"{typed}\"") } });
     let finding =

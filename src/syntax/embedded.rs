@@ -34,16 +34,18 @@ impl Alignment {
     pub fn new(text: &str, within: &Span) -> Self {
         let base = within.range().start;
         // A string on one line may follow a quote.
-        let typed: Vec<_> = match within.text().find(text.trim()).filter(|_| !text.trim().contains('\n')) {
+        let typed: Vec<_> = match (!text.trim().contains('\n')).then(|| within.text().find(text.trim())).flatten() {
             Some(at) => vec![(at, text.trim())],
             None => contents(within.text()).collect(),
         };
+        let is_template: Vec<_> =
+            typed.iter().map(|(_, line)| memchr::memchr2(b'{', b'$', line.as_bytes()).is_some()).collect();
         let mut lines = Vec::new();
         let mut next = 0;
         for (start, content) in contents(text) {
             let key = content.split_inclusive(':').next().unwrap_or(content);
             let same = |at: &usize| typed[*at].1 == content;
-            let computed = |at: &usize| typed[*at].1.starts_with(key) && typed[*at].1.contains(['{', '$']);
+            let computed = |at: &usize| is_template[*at] && typed[*at].1.starts_with(key);
             let mut ahead = next..typed.len().min(next + LOOKAHEAD);
             // A loop in a template repeats lines that are behind.
             let mut behind = (next.saturating_sub(LOOKAHEAD)..next).rev();

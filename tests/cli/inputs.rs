@@ -29,6 +29,14 @@ fn the_walk_takes_any_case_and_hidden_folders_and_honours_ignores() {
 }
 
 #[test]
+fn an_exclusion_counts_from_the_working_directory_and_from_the_path() {
+    let repo = Repo::new(&[("k8s/apps/old/a.yaml", &pod("a", TYPO)), ("k8s/apps/b.yaml", &pod("b", TYPO))]);
+    for pattern in ["k8s/apps/old", "apps/old"] {
+        assert_eq!(files_with_findings(&repo.lint(&format!("k8s --exclude {pattern}"))), ["k8s/apps/b.yaml"]);
+    }
+}
+
+#[test]
 fn standard_input_is_judged_against_nodes_from_elsewhere() {
     let repo = Repo::new(&[("infra/nodes.yaml", &tainted_cluster()), ("infra/other.yaml", &pod("other", ON_GPU))]);
     let mut child = repo

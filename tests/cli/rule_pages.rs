@@ -27,10 +27,9 @@ fn check_examples(name: &str, helm: &str) {
     let has_it = |findings: &[String]| findings.iter().any(|finding| finding.ends_with(&format!(" {name}")));
     let (bad, good) = (findings(&page, "Bad", helm), findings(&page, "Good", helm));
     assert!(has_it(&bad), "the bad example of {name} gives {bad:?}");
-    assert!(
-        good.iter().all(|finding| finding.ends_with(" idle-pool")) && !has_it(&good),
-        "the good example of {name} gives {good:?}"
-    );
+    // One pod cannot use every pool, and need not be pinned to one.
+    let is_aside = |finding: &String| finding.ends_with(" idle-pool") || finding.ends_with(" unpinned-workload");
+    assert!(good.iter().all(is_aside) && !has_it(&good), "the good example of {name} gives {good:?}");
 }
 
 #[test]

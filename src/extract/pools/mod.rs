@@ -10,6 +10,7 @@ pub mod k3s;
 mod karpenter;
 mod kops;
 mod kubeadm;
+mod kubespray;
 pub mod node;
 pub mod platform;
 mod self_managed;

@@ -1,8 +1,8 @@
-//! Kubespray, RKE1 and k0s, and the search for settings that Ansible variables nest.
+//! RKE1 and k0s, and the search for settings that Ansible variables nest.
 
-use super::{fields, flags, k3s, platform};
+use super::{fields, flags, k3s, kubespray, platform};
 use crate::extract::Reader;
-use crate::model::{Effect, Pool, PoolKind, Spelling, Taint, Text, Values, paths};
+use crate::model::{Effect, PoolKind, Spelling, Taint, Values, paths};
 use crate::render::helm;
 use crate::syntax::Node;
 
@@ -14,6 +14,9 @@ pub fn read(reader: &mut Reader, root: &Node) -> bool {
         .any(|node| node.get("address").is_some() && node.get("role").is_some_and(Node::is_list))
     {
         rke1(reader, root);
+        return true;
+    }
+    if kubespray::read_inventory(reader, root) {
         return true;
     }
     let path = root.span.path();
@@ -33,26 +36,11 @@ fn search(reader: &mut Reader, node: &Node, owner: &str, is_top: bool, takes_lab
     if k3s::is_config(node) && (has_taints || takes_labels) {
         k3s::config(reader, node, is_top, owner);
     }
-    kubespray(reader, node, owner, takes_labels);
+    kubespray::read_variables(reader, node, owner, takes_labels);
     node.items().iter().for_each(|item| search(reader, item, owner, false, takes_labels));
     node.entries().iter().for_each(|entry| {
         search(reader, &entry.value, if entry.key == "vars" { owner } else { &entry.key }, false, takes_labels)
     });
-}
-
-/// Kubespray passes over taints that are not a list, and labels that are not a map.
-fn kubespray(reader: &mut Reader, node: &Node, owner: &str, takes_labels: bool) {
-    let is_specs = |list: &Node| list.is_list() && list.items().iter().all(|item| item.as_str().is_some());
-    let taints = node.entry("node_taints").filter(|entry| is_specs(&entry.value) && !entry.value.is_empty());
-    let is_pairs = |map: &Node| map.is_map() && !map.is_empty() && map.children().all(|value| value.scalar().is_some());
-    let labels = node.entry("node_labels").filter(|entry| is_pairs(&entry.value) && (takes_labels || taints.is_some()));
-    if let Some(first) = taints.or(labels) {
-        // A host may be in several groups, so each one's variables only touch it.
-        let mut pool = Pool::new(Text::new(owner, &first.key_span), PoolKind::Touched);
-        fields::strings(reader, &mut pool, taints.map(|entry| entry.value.clone()));
-        fields::labels(reader, &mut pool, labels.map(|entry| entry.value.clone()));
-        reader.declare(None, vec![pool], &first.key_span);
-    }
 }
 
 fn rke1(reader: &mut Reader, root: &Node) {

@@ -79,7 +79,13 @@ fn release(reading: &mut Reading, resource: &Instance) {
         paths::join(resource.run().root_folder(), arguments.known_at("repository").unwrap_or_default()).join(chart);
     release.chart = Some(path_clean::clean(folder))
         .filter(|folder| !chart.is_empty() && helm::is_chart(reading.reader.context.library.files, folder));
-    for text in arguments.items_at("values") {
+    let library = reading.reader.context.library;
+    let is_rendered = release.chart.is_some();
+    for text in arguments.items_at("values").iter().filter(|text| {
+        is_rendered
+            || text.is_unknown()
+            || text.as_str().is_some_and(|text| text.contains("enabled") || library.matters(text))
+    }) {
         let parsed = resource.run().decode(text);
         let file =
             parsed.documents.first().map(|values| values.root.span.path()).filter(|path| *path != resource.span.path());

@@ -35,8 +35,13 @@ fn scheduling(node: &Node, path: &str, found: &mut BTreeMap<String, Json>) {
 
 fn summary<'a>(objects: impl Iterator<Item = &'a Node>, kinds: &[String]) -> Vec<String> {
     let describe = |root: &Node| {
+        // Null is the same as absent, and kustomize drops some as it merges.
+        let mut root = root.clone();
+        root.rewrite(&mut |node| {
+            node.map_mut().into_iter().for_each(|map| map.entries.retain(|entry| !entry.value.is_null()))
+        });
         let mut fields = BTreeMap::new();
-        scheduling(root, "", &mut fields);
+        scheduling(&root, "", &mut fields);
         let namespace = root.str_at("metadata.namespace").filter(|name| !name.is_empty());
         let mut described = json!([root.str_at("kind"), namespace, root.str_at("metadata.name"), fields]);
         described.sort_all_objects();

@@ -99,7 +99,11 @@ impl Module {
         kind: &str,
         worth_parsing: impl Fn(&str) -> bool,
     ) -> Vec<(&'a Arc<SourceFile>, &'a Block)> {
-        let files = self.files.iter().filter(|file| file.may_have(kind) && worth_parsing(&file.source.text));
+        let files = self.files.iter().filter(|file| {
+            file.may_have(kind)
+                && (file.body.get().is_some_and(|body| body.is_ok() && kind != "resource")
+                    || worth_parsing(&file.source.text))
+        });
         let bodies = files.filter_map(|file| Some((&file.source, file.body().ok()?)));
         let blocks = bodies.flat_map(|(source, body)| body.blocks().map(move |block| (source, block)));
         blocks.filter(|(_, block)| block.has_ident(kind)).collect()

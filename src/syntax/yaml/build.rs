@@ -68,6 +68,8 @@ pub fn documents(text: &str, original: &str, place: Place) -> Result<Vec<Node>, 
     let mut options = Options::default();
     options.bom_inside_document_as_content = true;
     let mut builder = Builder { place, open: Vec::new(), done: Vec::new(), anchors: FxHashMap::default(), aliased: 0 };
+    builder.done.reserve(SMALL_MAP);
+    let is_masked = !std::ptr::eq(text, original);
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event?;
         let range = span.byte_range().unwrap_or_default();
@@ -78,11 +80,11 @@ pub fn documents(text: &str, original: &str, place: Place) -> Result<Vec<Node>, 
                     (Some(tag), _) if tag.core_suffix() == Some("str") => Value::String(value.into()),
                     (_, ScalarStyle::Plain { implicit: true, .. }) => Value::Null,
                     // A masked placeholder keeps its name, for whatever fills it in later.
-                    (_, ScalarStyle::Plain { .. }) if value.contains("$_") => {
+                    (_, ScalarStyle::Plain { .. }) if is_masked && value.contains("$_") => {
                         Value::String(original.get(range.clone()).unwrap_or(&value).into())
                     }
                     (_, ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. })
-                        if value.contains("$_") =>
+                        if is_masked && value.contains("$_") =>
                     {
                         Value::String(
                             original.get(range.start + 1..range.end.saturating_sub(1)).unwrap_or(&value).into(),

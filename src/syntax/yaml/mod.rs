@@ -7,7 +7,9 @@ mod template;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use memchr::memmem::Finder;
 
 pub use relevance::{Relevance, search_for, top_level_field};
 pub use scalar::resolve;
@@ -103,7 +105,8 @@ fn is_json(text: &str) -> bool {
 fn split(text: &str) -> Vec<Range<usize>> {
     let mut parts = Vec::new();
     let mut start = 0;
-    for at in memchr::memmem::find_iter(text.as_bytes(), "---") {
+    static DASHES: LazyLock<Finder> = LazyLock::new(|| Finder::new("---"));
+    for at in DASHES.find_iter(text.as_bytes()) {
         let starts_line = at == 0 || text.as_bytes()[at - 1] == b'\n';
         let rest = || text.get(at + 3..).and_then(|rest| rest.lines().next()).unwrap_or_default().trim_start();
         if starts_line && (rest().is_empty() || rest().starts_with('#')) {

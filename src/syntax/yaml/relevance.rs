@@ -1,5 +1,7 @@
 //! The cheap byte search that passes over documents which cannot matter.
 
+use std::sync::LazyLock;
+
 use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::FxHashSet;
 
@@ -32,6 +34,7 @@ const WORDS: &[&str] = &[
     "allowSchedulingOn",
     "controlPlane",
     "controlplane",
+    "kube_control_plane",
     "AWS::EKS",
     "apiVersion\":",
 ];
@@ -43,17 +46,17 @@ pub fn search_for(words: &[&str]) -> Option<AhoCorasick> {
 
 pub struct Relevance {
     kinds: FxHashSet<String>,
-    words: Option<AhoCorasick>,
 }
 
 impl Relevance {
     /// `kinds` matter even when they hold none of the words.
     pub fn new(kinds: impl IntoIterator<Item = String>) -> Self {
-        Self { kinds: kinds.into_iter().collect(), words: search_for(WORDS) }
+        Self { kinds: kinds.into_iter().collect() }
     }
 
     pub fn matters(&self, document: &str) -> bool {
-        let has_words = || self.words.as_ref().is_none_or(|words| words.is_match(document));
+        static SEARCH: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| search_for(WORDS));
+        let has_words = || SEARCH.as_ref().is_none_or(|words| words.is_match(document));
         match top_level_field(document, "kind") {
             Some("Service") => top_level_field(document, "apiVersion").is_some_and(|version| version != "v1"),
             // Flux takes Helm values from a ConfigMap.
@@ -69,6 +72,9 @@ impl Relevance {
 pub fn top_level_field<'a>(document: &'a str, key: &str) -> Option<&'a str> {
     let bytes = document.as_bytes();
     let is_field = |&at: &usize| (at == 0 || bytes[at - 1] == b'\n') && bytes.get(at + key.len()) == Some(&b':');
-    let start = memchr::memmem::find_iter(bytes, key).find(is_field)?;
+    // The field is nearly always among the first lines, where setting up a search costs more than it saves.
+    let mut near = std::iter::once(0).chain(memchr::memchr_iter(b'\n', bytes).map(|at| at + 1)).take(4);
+    let early = near.find(|at| bytes[*at..].starts_with(key.as_bytes()) && is_field(at));
+    let start = early.or_else(|| memchr::memmem::find_iter(bytes, key).find(is_field))?;
     Some(document.get(start + key.len() + 1..)?.lines().next()?.split_whitespace().next()?.trim_matches(['"', '\'']))
 }
