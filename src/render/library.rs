@@ -2,32 +2,16 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use crate::discover::{Files, Unread};
-use crate::model::{SourceFile, paths};
+use crate::model::{Memo, SourceFile, paths};
 use crate::syntax::Node;
 use crate::syntax::yaml::{self, Parsed, Relevance};
 
 type Loaded = Result<Arc<Parsed>, String>;
 
-#[derive(Default)]
-struct Shelf(Mutex<FxHashMap<OsString, Loaded>>);
-
-impl Shelf {
-    /// The lock is not held while parsing, so two threads may both parse a file, and neither waits.
-    fn get(&self, path: &Path, load: impl FnOnce() -> Loaded) -> Loaded {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().get(path.as_os_str()).cloned();
-        known.unwrap_or_else(|| {
-            let loaded = load();
-            lock().insert(path.into(), loaded.clone());
-            loaded
-        })
-    }
-}
+type Shelf = Memo<OsString, Loaded>;
 
 pub struct Library<'a> {
     pub files: &'a Files,
@@ -44,7 +28,7 @@ impl<'a> Library<'a> {
     /// The documents of a file that can matter. Keeping them costs memory, and saves a build from parsing again.
     pub fn parse(&self, file: &Arc<SourceFile>, keep: bool) -> Arc<Parsed> {
         let parsed = Arc::new(yaml::parse(file, |document| self.relevance.matters(document)));
-        if keep { self.relevant.get(&file.path, || Ok(Arc::clone(&parsed))).unwrap_or(parsed) } else { parsed }
+        if keep { self.relevant.get((&file.path).into(), || Ok(Arc::clone(&parsed))).unwrap_or(parsed) } else { parsed }
     }
 
     /// Frees the trees on another thread, since nothing need wait for that.
@@ -58,12 +42,12 @@ impl<'a> Library<'a> {
     }
 
     pub fn relevant(&self, path: &Path) -> Loaded {
-        self.relevant.get(path, || Ok(self.parse(&self.read(path)?, false)))
+        self.relevant.get(path.into(), || Ok(self.parse(&self.read(path)?, false)))
     }
 
     /// Every document of a file, all of which must parse.
     pub fn whole(&self, path: &Path) -> Loaded {
-        self.whole.get(path, || {
+        self.whole.get(path.into(), || {
             let parsed = yaml::parse(&self.read(path)?, |_| true);
             parsed.broken.first().map(|broken| broken.reason()).map_or_else(|| Ok(Arc::new(parsed)), Err)
         })

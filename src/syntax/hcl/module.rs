@@ -1,8 +1,10 @@
 //! The files of Terraform modules. Each is parsed only when something is looked up in it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use hcl_edit::structure::{Block, Body};
 use hcl_edit::template::Template;
@@ -10,7 +12,8 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use crate::discover::Files;
-use crate::model::{Skipped, SourceFile, paths, pattern};
+use crate::model::{Memo, Skipped, SourceFile, Str, paths, pattern};
+use crate::syntax::yaml::Parsed;
 
 static LOCAL_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"source\s*=\s*"(\.\.?(?:/[^"]*)?)""#));
 /// The parser recurses once for each operator of an expression, so a long enough chain would exhaust the stack.
@@ -141,7 +144,21 @@ impl Module {
 pub struct Workspace<'a> {
     pub files: &'a Files,
     pub modules: BTreeMap<PathBuf, Module>,
-    templates: Mutex<BTreeMap<PathBuf, Arc<OnceLock<Option<Template>>>>>,
+    pub(super) shared: Shared,
+}
+
+/// The names that match, and how many were tried.
+pub(super) type Fileset = (Vec<Str>, usize);
+
+/// A root is evaluated once for each variable file, and most of what it reads is the same each time.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub texts: Memo<OsString, Option<Arc<SourceFile>>>,
+    pub templates: Memo<OsString, Option<Arc<Template>>>,
+    /// By folder and pattern.
+    pub filesets: Memo<(OsString, Str), Option<Fileset>>,
+    /// By the text, and by where it was typed.
+    pub documents: Memo<(Str, OsString, Range<usize>), Parsed>,
 }
 
 impl<'a> Workspace<'a> {
@@ -154,11 +171,6 @@ impl<'a> Workspace<'a> {
             modules.extend(loaded.into_iter().map(|module| (module.folder.clone(), module)));
             folders.retain(|folder| !modules.contains_key(folder) && files.is_folder(folder));
         }
-        Self { files, modules, templates: Mutex::default() }
-    }
-
-    /// The slot for a parsed template, which every variable file of a root then shares.
-    pub(super) fn template(&self, path: &Path) -> Arc<OnceLock<Option<Template>>> {
-        Arc::clone(self.templates.lock().unwrap_or_else(PoisonError::into_inner).entry(path.into()).or_default())
+        Self { files, modules, shared: Shared::default() }
     }
 }

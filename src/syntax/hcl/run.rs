@@ -76,7 +76,10 @@ impl<'a> Run<'a> {
             Some(root) => {
                 yaml::Parsed { documents: vec![yaml::Document { root, branching: false }], broken: Vec::new() }
             }
-            None => yaml::parse_string(text),
+            None => {
+                let key = (text.as_str().unwrap_or_default().into(), text.span.path().into(), text.span.range());
+                self.workspace.shared.documents.get(key, || yaml::parse_string(text))
+            }
         }
     }
 

@@ -1,13 +1,14 @@
 //! Functions on paths and files. They read only within the repository.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Needs::{Everything, Nothing};
 use super::{Call, Function};
-use crate::discover::Globs;
-use crate::model::{SourceFile, Span, paths};
+use crate::discover::{Files, Globs};
+use crate::model::{SourceFile, Span, Str, paths};
 use crate::syntax::hcl::expression::{Binding, Context};
+use crate::syntax::hcl::module::Fileset;
 use crate::syntax::hcl::{Evaluated, Invalid, is_unknown, template};
 use crate::syntax::{Entry, Node, Value};
 
@@ -28,7 +29,8 @@ fn path(call: &Call) -> Result<PathBuf, Invalid> {
 
 /// A file that is not here may be made before the plan, so it is unknown rather than an error.
 fn read(call: &Call) -> Result<Option<Arc<SourceFile>>, Invalid> {
-    let file = call.context.scope.run.workspace.files.read(&path(call)?).ok();
+    let (path, workspace) = (path(call)?, call.context.scope.run.workspace);
+    let file = workspace.shared.texts.get((&path).into(), || workspace.files.read(&path).ok());
     Ok(file.filter(|file| call.affords(file.text.len() / 16)))
 }
 
@@ -41,14 +43,20 @@ fn fileexists(call: &Call) -> Evaluated {
 }
 
 fn fileset(call: &Call) -> Evaluated {
-    let (folder, files) = (path(call)?, call.context.scope.run.workspace.files);
-    let glob = globset::GlobBuilder::new(&call.text(1)?).literal_separator(true).build().map_err(|_| Invalid)?;
+    let (folder, pattern, workspace) = (path(call)?, call.text(1)?, call.context.scope.run.workspace);
+    let key = ((&folder).into(), Str::from(&*pattern));
+    let matched = workspace.shared.filesets.get(key, || matching(workspace.files, &folder, &pattern));
+    let (names, tried) = matched.ok_or(Invalid)?;
+    call.affords(tried * 100);
+    Ok(super::set_of(&call.gives_list(names.into_iter().map(|name| Node::string(name, call.span)))?))
+}
+
+fn matching(files: &Files, folder: &Path, pattern: &str) -> Option<Fileset> {
+    let glob = globset::GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher();
     // The listing holds only the kinds of file that taintlint reads, which are the ones that can declare a pool.
-    let listed = if files.is_folder(&folder) { files.list(&folder, &Globs::default()).files } else { Vec::new() };
-    call.affords(listed.len() * 100);
-    let (glob, names) = (glob.compile_matcher(), listed.iter().map(|file| paths::relative(&file.path, &folder)));
-    let found = call.gives_list(names.filter(|name| glob.is_match(name)).map(|name| Node::string(name, call.span)))?;
-    Ok(super::set_of(&found))
+    let listed = if files.is_folder(folder) { files.list(folder, &Globs::default()).files } else { Vec::new() };
+    let names = listed.iter().map(|file| paths::relative(&file.path, folder));
+    Some((names.filter(|name| glob.is_match(name)).map(Str::from).collect(), listed.len()))
 }
 
 fn templatefile(call: &Call) -> Evaluated {
@@ -57,11 +65,11 @@ fn templatefile(call: &Call) -> Evaluated {
     if !file.text.contains("${") && !file.text.contains("%{") {
         return Ok(contents(&file));
     }
-    let slot = call.context.scope.run.workspace.template(&file.path);
-    let parsed = slot.get_or_init(|| hcl_edit::parser::parse_template(&file.text).ok()).as_ref().ok_or(Invalid)?;
+    let parse = || hcl_edit::parser::parse_template(&file.text).ok().map(Arc::new);
+    let parsed = call.context.scope.run.workspace.shared.templates.get((&file.path).into(), parse).ok_or(Invalid)?;
     let context = Context { file: &file, bindings: None, ..call.context };
     with_variables(context, call.argument(1)?.entries(), &|inner| {
-        template::evaluate(inner, parsed, &Span::whole(&file))
+        template::evaluate(inner, &parsed, &Span::whole(&file))
     })
 }
 
