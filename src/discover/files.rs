@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use ignore::gitignore::Gitignore;
 use rustc_hash::FxHashSet;
 
 use super::git::Revision;
 use super::{Globs, Listed, Listing, is_tool_folder, walk};
-use crate::model::{Encoding, SourceFile, paths};
+use crate::model::{Encoding, Memo, SourceFile, paths};
 
 pub(super) const LARGEST_FILE: u64 = 256 << 20;
 
@@ -82,6 +83,8 @@ pub struct Files {
     /// The folders that references may lead into, with links resolved.
     bounds: Vec<PathBuf>,
     folders_in_bounds: Arc<Mutex<FxHashSet<OsString>>>,
+    /// Compiled once, since each folder that a build lists is under the same ones.
+    pub(super) ignore_files: Arc<Memo<OsString, Arc<Gitignore>>>,
     /// Standard input and pipes, which can be read only once.
     streams: Vec<Arc<SourceFile>>,
     /// The files that count, where git rather than the disk decides.
@@ -101,6 +104,7 @@ impl Files {
             root: root.to_owned(),
             bounds: root.canonicalize().into_iter().collect(),
             folders_in_bounds: Arc::default(),
+            ignore_files: Arc::default(),
             streams: Vec::new(),
             index: None,
             unindexed: Vec::new(),

@@ -19,18 +19,21 @@ type Ignores = Vec<Arc<Gitignore>>;
 pub fn walk(files: &Files, folder: &Path, exclude: &Globs) -> Listing {
     let root = files.root();
     let above: Vec<_> = folder.ancestors().skip(1).take_while(|parent| parent.starts_with(root)).collect();
-    let inherited = above.into_iter().rev().map(|parent| ignore_file(parent, ".gitignore"));
-    let ignores: Ignores = std::iter::once(ignore_file(root, ".git/info/exclude")).chain(inherited).collect();
+    let inherited = above.into_iter().rev().map(|parent| ignore_file(files, parent, ".gitignore"));
+    let ignores: Ignores = std::iter::once(ignore_file(files, root, ".git/info/exclude")).chain(inherited).collect();
     Walk { files, exclude }.folder(folder, &ignores, 1)
 }
 
-fn ignore_file(folder: &Path, name: &str) -> Arc<Gitignore> {
-    let mut builder = GitignoreBuilder::new(folder);
-    if folder.join(name).is_file() {
-        // Git passes over a malformed line and keeps the rest, and so does the builder.
-        builder.add(folder.join(name));
-    }
-    Arc::new(builder.build().unwrap_or_else(|_| Gitignore::empty()))
+fn ignore_file(files: &Files, folder: &Path, name: &str) -> Arc<Gitignore> {
+    let path = folder.join(name);
+    files.ignore_files.get((&path).into(), || {
+        let mut builder = GitignoreBuilder::new(folder);
+        if path.is_file() {
+            // Git passes over a malformed line and keeps the rest, and so does the builder.
+            builder.add(&path);
+        }
+        Arc::new(builder.build().unwrap_or_else(|_| Gitignore::empty()))
+    })
 }
 
 fn is_ignore_file(entry: &DirEntry) -> bool {
@@ -65,7 +68,9 @@ impl Walk<'_> {
                 ignores.pop();
             }
             match (entry.file_type().is_dir(), self.wants(&entry, &ignores)) {
-                _ if is_ignore_file(&entry) => ignores.push(ignore_file(paths::folder(entry.path()), ".gitignore")),
+                _ if is_ignore_file(&entry) => {
+                    ignores.push(ignore_file(self.files, paths::folder(entry.path()), ".gitignore"))
+                }
                 (true, false) => entries.skip_current_dir(),
                 (true, true) => subfolders.extend(splits.then(|| entry.into_path())),
                 (false, true) if entry.file_type().is_file() => listing.files.extend(Listed::found(entry.into_path())),

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use globset::{Glob, GlobMatcher};
+
 use super::deploy::{Unit, deployed_by};
 use super::helm::{self, Release};
 use super::{Document, Doubt, kustomize};
@@ -42,12 +44,12 @@ impl Application<'_> {
         let settings = source.get("kustomize").cloned().unwrap_or_else(|| Node::map(Vec::new(), &source.span));
         let recursive = source.is_true_at("directory.recurse");
         let (mut build, home) = kustomize::build_source(unit.library, folder, recursive, &settings);
-        let matches = |field: &str, path: &Path| {
-            let glob =
-                globset::Glob::new(source.at("directory")?.str_at(field).filter(|text| !text.is_empty())?).ok()?;
-            Some(glob.compile_matcher().is_match(path.strip_prefix(folder).ok()?))
-        };
-        let is_taken = |path: &Path| matches("exclude", path) != Some(true) && matches("include", path) != Some(false);
+        let [exclude, include] = ["directory.exclude", "directory.include"].map(|field| {
+            Some(Glob::new(source.str_at(field).filter(|text| !text.is_empty())?).ok()?.compile_matcher())
+        });
+        let matches =
+            |glob: &Option<GlobMatcher>, path: &Path| Some(glob.as_ref()?.is_match(path.strip_prefix(folder).ok()?));
+        let is_taken = |path: &Path| matches(&exclude, path) != Some(true) && matches(&include, path) != Some(false);
         build.resources.retain(|resource| is_taken(resource.root.span.path()));
         if let Some(plugin) = source.get("plugin") {
             build.give_up(None, &plugin.span, "an Argo CD plugin builds it");

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::discover::{Files, Unread};
 use crate::model::{Memo, SourceFile, paths};
 use crate::syntax::Node;
-use crate::syntax::yaml::{self, Parsed, Relevance};
+use crate::syntax::yaml::{self, Parsed, ParsedStrings, Relevance};
 
 type Loaded = Result<Arc<Parsed>, String>;
 
@@ -15,6 +15,7 @@ type Shelf = Memo<OsString, Loaded>;
 
 pub struct Library<'a> {
     pub files: &'a Files,
+    pub strings: ParsedStrings,
     relevance: &'a Relevance,
     relevant: Shelf,
     whole: Shelf,
@@ -22,7 +23,13 @@ pub struct Library<'a> {
 
 impl<'a> Library<'a> {
     pub fn new(files: &'a Files, relevance: &'a Relevance) -> Self {
-        Self { files, relevance, relevant: Shelf::default(), whole: Shelf::default() }
+        Self {
+            files,
+            strings: ParsedStrings::default(),
+            relevance,
+            relevant: Shelf::default(),
+            whole: Shelf::default(),
+        }
     }
 
     /// The documents of a file that can matter. Keeping them costs memory, and saves a build from parsing again.

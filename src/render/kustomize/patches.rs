@@ -6,7 +6,7 @@ use super::resource::Target;
 use super::{Build, Resource, json_patch, strategic};
 use crate::model::{Span, paths};
 use crate::render::{Library, SCHEDULING_FIELDS, objects_in};
-use crate::syntax::{Node, yaml};
+use crate::syntax::Node;
 
 /// Applies one item of `patches`, `patchesStrategicMerge` or `patchesJson6902`.
 pub fn apply(library: &Library, item: &Node, folder: &Path, build: &mut Build) {
@@ -43,7 +43,7 @@ fn load(library: &Library, item: &Node, folder: &Path, build: &mut Build) -> Res
     let inline = item.get("patch").or_else(|| item.as_str().is_some_and(is_inline).then_some(item));
     let parsed = match (inline, item.as_str().or_else(|| item.str_at("path"))) {
         (Some(inline), _) if inline.as_str().is_none() => return Ok(vec![inline.clone()]),
-        (Some(inline), _) => yaml::parse_string(inline).into(),
+        (Some(inline), _) => library.strings.parse(inline),
         (None, Some(written)) => {
             let path = paths::join(folder, written);
             build.used.push(path.clone());

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::ops::Range;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -13,7 +13,7 @@ use regex::Regex;
 
 use crate::discover::Files;
 use crate::model::{Memo, Skipped, SourceFile, Str, paths, pattern};
-use crate::syntax::yaml::Parsed;
+use crate::syntax::yaml::ParsedStrings;
 
 static LOCAL_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"source\s*=\s*"(\.\.?(?:/[^"]*)?)""#));
 /// The parser recurses once for each operator of an expression, so a long enough chain would exhaust the stack.
@@ -157,8 +157,7 @@ pub(super) struct Shared {
     pub templates: Memo<OsString, Option<Arc<Template>>>,
     /// By folder and pattern.
     pub filesets: Memo<(OsString, Str), Option<Fileset>>,
-    /// By the text, and by where it was typed.
-    pub documents: Memo<(Str, OsString, Range<usize>), Parsed>,
+    pub strings: ParsedStrings,
 }
 
 impl<'a> Workspace<'a> {

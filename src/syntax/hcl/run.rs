@@ -76,10 +76,7 @@ impl<'a> Run<'a> {
             Some(root) => {
                 yaml::Parsed { documents: vec![yaml::Document { root, branching: false }], broken: Vec::new() }
             }
-            None => {
-                let key = (text.as_str().unwrap_or_default().into(), text.span.path().into(), text.span.range());
-                self.workspace.shared.documents.get(key, || yaml::parse_string(text))
-            }
+            None => yaml::Parsed::clone(&self.workspace.shared.strings.parse(text)),
         }
     }
 

@@ -6,6 +6,7 @@ mod scalar;
 mod template;
 
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
@@ -16,7 +17,7 @@ pub use scalar::resolve;
 
 use super::Node;
 use super::embedded::Alignment;
-use crate::model::{SourceFile, Span};
+use crate::model::{Memo, SourceFile, Span, Str};
 use build::{Failure, Place};
 
 #[derive(Clone, Debug)]
@@ -75,6 +76,17 @@ pub fn parse_embedded(text: &str, within: &Span) -> Parsed {
 /// The documents in a string node.
 pub fn parse_string(node: &Node) -> Parsed {
     node.as_str().map(|text| parse_embedded(text, &node.span)).unwrap_or_default()
+}
+
+/// For strings that are parsed again and again, such as a patch that many builds apply.
+#[derive(Default)]
+pub struct ParsedStrings(Memo<(Str, OsString, Range<usize>), Arc<Parsed>>);
+
+impl ParsedStrings {
+    pub fn parse(&self, node: &Node) -> Arc<Parsed> {
+        let key = (node.as_str().unwrap_or_default().into(), node.span.path().into(), node.span.range());
+        self.0.get(key, || Arc::new(parse_string(node)))
+    }
 }
 
 fn parse_text(text: &str, place: Place, wanted: impl Fn(&str) -> bool) -> Parsed {
