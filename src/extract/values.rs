@@ -13,9 +13,7 @@ use crate::syntax::{Entry, Node, yaml};
 pub fn read_loose(reader: &mut Reader, document: &Document) {
     let (root, path) = (&document.root, &document.origin.home);
     let is_chart_test = root.get("tests").is_some() && root.has_key(&|key| key == "asserts");
-    let is_schema = ["$schema", "openapi", "swagger"].iter().any(|key| root.get(key).is_some())
-        || root.str_at("type") == Some("object") && root.get("properties").is_some();
-    if is_chart_test || is_schema {
+    if is_chart_test || helm::is_schema(root) {
         return;
     }
     if !helm::is_values_file(path) || !root.is_map() {

@@ -143,9 +143,17 @@ fn custom(reader: &mut Reader, document: &Document, row: &CustomResource) {
     }
     let is_pod = |spec: &Node| row.having.is_empty() || row.having.iter().any(|field| spec.get(field).is_some());
     let is_defaults = |path: &String| row.defaults.contains(path) && !row.pods.contains(path);
+    found.retain(|(path, spec, _)| spec.is_map() && !is_defaults(path));
+    // A pod with no settings of its own still runs, on the defaults.
+    let is_left_out =
+        |path: &String| !path.contains(['*', '[']) && !row.defaults.contains(path) && root.at(path).is_none();
+    if row.having.is_empty() && (found.is_empty() || row.pods.iter().any(is_left_out)) {
+        let mut shared = row.defaults.iter().filter_map(|path| Some((path.clone(), root.at(path)?, None)));
+        found.extend(shared.find(|(_, spec, _)| spec.is_map()));
+    }
     let several = found.len() > 1;
     let mut workloads = Vec::new();
-    for (path, spec, template) in found.into_iter().filter(|(path, spec, _)| spec.is_map() && !is_defaults(path)) {
+    for (path, spec, template) in found {
         let mut workload = new_workload(reader, document);
         workload.labels = labels(template, root)
             .or_else(|| labels(Some(root), root).filter(|all| all.iter().any(|(key, _)| key == KUEUE_LABEL)));

@@ -51,8 +51,10 @@ impl Alignment {
             let mut behind = (next.saturating_sub(LOOKAHEAD)..next).rev();
             let either = |at: &usize| same(at) || computed(at);
             let found = ahead.find(either).or_else(|| behind.find(either));
-            // A line that nobody typed was made by whatever follows the last one that matched.
-            let Some(&(offset, source)) = typed.get(found.unwrap_or(next)).or(typed.last()) else { break };
+            // A line that nobody typed was made by an action: one on the next line, or one that ends the last match.
+            let follows = typed.get(next).is_some_and(|(_, line)| line.starts_with(['{', '$', '%']));
+            let inline = next.checked_sub(1).filter(|&last| !follows && typed[last].1.ends_with('}'));
+            let Some(&(offset, source)) = typed.get(found.or(inline).unwrap_or(next)).or(typed.last()) else { break };
             let common = content.bytes().zip(source.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
             let shared = if found.is_some() { source.floor_char_boundary(common) } else { 0 };
             lines.push(Line { start, typed: base + offset..base + offset + source.len(), shared });

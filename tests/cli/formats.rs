@@ -33,7 +33,14 @@ fn sarif_meets_its_schema() {
     for report in reports {
         repo.write("report.json", report.stdout);
         let schema = std::env::var("SARIF_SCHEMA").expect("SARIF_SCHEMA is not set");
-        Run::of(repo.command("check-jsonschema").args(["--schemafile", &schema, "report.json"])).succeeded();
+        // One of the schema's patterns is not valid in the default dialect.
+        Run::of(repo.command("check-jsonschema").args([
+            "--regex-variant=python",
+            "--schemafile",
+            &schema,
+            "report.json",
+        ]))
+        .succeeded();
     }
 }
 

@@ -1,6 +1,7 @@
 //! Helm charts, rendered by the real `helm template` and traced back to their values and templates.
 
 mod command;
+mod helpers;
 mod ignored;
 mod release;
 mod trace;
@@ -41,6 +42,12 @@ pub fn is_values_file(path: &Path) -> bool {
     paths::parts(path).rev().take(2).any(|part| part.to_ascii_lowercase().contains("values"))
 }
 
+/// A schema describes values, and has the same keys as they do.
+pub fn is_schema(root: &Node) -> bool {
+    ["$schema", "openapi", "swagger"].iter().any(|key| root.get(key).is_some())
+        || root.str_at("type") == Some("object") && root.get("properties").is_some()
+}
+
 /// Renders each release, and each chart of `charts` that has none.
 pub fn render(library: &Library, mut releases: Vec<Release>, charts: &[PathBuf], mode: HelmMode) -> Rendered {
     let is_subchart = |chart: &Path| {
@@ -65,7 +72,8 @@ fn likely_releases(library: &Library, chart: &Path) -> Vec<Release> {
     let beside = [chart.to_owned(), chart.join("values")].map(|folder| library.files.files_in(&folder)).concat();
     let is_values = |file: &PathBuf| {
         let is_yaml = FileKind::of(file) == Some(FileKind::Manifest) && !paths::file_name(file).ends_with(".json");
-        is_yaml && paths::relative(file, chart).contains("values") && *file != defaults
+        let holds_schema = || library.first(file).ok().flatten().is_some_and(|root| is_schema(&root));
+        is_yaml && paths::relative(file, chart).contains("values") && *file != defaults && !holds_schema()
     };
     let release = |file: Option<PathBuf>| {
         let guess = file.is_none().then_some("the chart was rendered with its default values only");

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use super::helpers::Helpers;
 use crate::discover::{Files, Globs};
 use crate::model::{SourceFile, Span, paths, pattern};
 use crate::syntax::{Entry, Node, yaml};
@@ -56,6 +57,7 @@ impl Chart {
     /// Parses helm's output, in which a `# Source:` line names the template of each document.
     pub fn parse(&self, output: &str, values: &Node) -> Vec<Node> {
         let candidates = scheduling_values(values);
+        let helpers = Helpers::new(&self.templates);
         let mut roots = Vec::new();
         let mut next_part = (PathBuf::new(), 0);
         for part in output.split("---\n# Source: ").skip(1) {
@@ -72,7 +74,7 @@ impl Chart {
                 (!within.text().contains(&format!(".Values.{path}")), !source.contains(component))
             });
             for mut root in yaml::parse_embedded(text, &within).into_roots() {
-                trace(&mut root, values, &candidates);
+                trace(&mut root, values, &candidates, &helpers);
                 roots.push(root);
             }
         }
@@ -92,14 +94,15 @@ fn template_part(template: &Arc<SourceFile>, output: &str, from: usize) -> Span 
     range.map_or_else(|| Span::whole(template), |range| Span::new(template, range.clone()))
 }
 
-fn trace(node: &mut Node, values: &Node, candidates: &[(String, &Entry)]) {
-    node.items_mut().into_iter().flatten().for_each(|item| trace(item, values, candidates));
+fn trace(node: &mut Node, values: &Node, candidates: &[(String, &Entry)], helpers: &Helpers) {
+    node.items_mut().into_iter().flatten().for_each(|item| trace(item, values, candidates, helpers));
     for entry in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
         if is_scheduling_key(&entry.key) {
             let sources: Vec<_> = candidates.iter().map(|(_, source)| &source.value).collect();
             adopt(&mut entry.value, values, &sources);
+            entry.value.rewrite(&mut |node| helpers.claim(node));
         } else {
-            trace(&mut entry.value, values, candidates);
+            trace(&mut entry.value, values, candidates, helpers);
         }
     }
 }
