@@ -73,7 +73,7 @@ fn run_action(workspace: &Repo, base: &str, inputs: &[(&str, &str)]) -> Step {
 }
 
 #[test]
-#[ignore = "needs bash"]
+#[ignore = "needs bash and git"]
 fn a_pull_request_is_blamed_only_for_what_it_strands() {
     let (_origin, clone) = pull_request();
     let step = run_action(&clone, "main", &[("binary", BINARY), ("sarif-file", "out.sarif"), ("matrix", "true")]);
@@ -93,7 +93,7 @@ fn a_pull_request_is_blamed_only_for_what_it_strands() {
 }
 
 #[test]
-#[ignore = "needs bash"]
+#[ignore = "needs bash and git"]
 fn the_inputs_choose_what_is_reported_and_what_fails() {
     let (origin, clone) = pull_request();
     let errors = |base: &str, inputs: &[(&str, &str)]| {
@@ -107,7 +107,7 @@ fn the_inputs_choose_what_is_reported_and_what_fails() {
 }
 
 #[test]
-#[ignore = "needs bash"]
+#[ignore = "needs bash and git"]
 fn an_input_is_never_run_and_a_failure_is_fenced() {
     let (_origin, clone) = pull_request();
     let step = run_action(&clone, "", &[("binary", BINARY), ("path", "$(touch made); --fix")]);

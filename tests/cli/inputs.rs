@@ -51,6 +51,7 @@ fn standard_input_is_judged_against_nodes_from_elsewhere() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_folder_with_no_pools_takes_them_from_the_repository() {
     let (web, other) = (pod("web", ON_GPU), pod("other", TYPO));
     let repo = Repo::committed(&[
@@ -83,6 +84,7 @@ fn a_path_that_does_not_exist_is_exit_2() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn an_untracked_pool_hides_nothing_under_tracked() {
     let repo = Repo::committed(&[("nodes.yaml", &tainted_cluster()), ("a.yaml", &pod("a", ON_GPU))]);
     repo.write("extra.yaml", "{apiVersion: v1, kind: Node, metadata: {name: x, labels: {pool: gpu}}}");

@@ -5,6 +5,7 @@ use crate::repo::{GENERAL, GPU, GPU_TAINT, ON_GPU, Repo, Run, TYPO, pod, tainted
 const NOTHING: [&str; 0] = [];
 
 #[test]
+#[ignore = "needs git"]
 fn a_new_taint_or_a_deleted_pool_reports_the_untouched_workload() {
     let repo = Repo::committed(&[
         ("general.yaml", GENERAL),
@@ -20,6 +21,7 @@ fn a_new_taint_or_a_deleted_pool_reports_the_untouched_workload() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn moved_lines_and_renamed_files_are_not_new_but_a_second_typo_is() {
     let repo = Repo::committed(&[
         ("x/nodes.yaml", &tainted_cluster()),
@@ -36,6 +38,7 @@ fn moved_lines_and_renamed_files_are_not_new_but_a_second_typo_is() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn mending_one_cluster_does_not_excuse_breaking_another() {
     let (open, closed) = (format!("{GENERAL}---\n{GPU}"), tainted_cluster());
     let app = pod("a", ON_GPU);
@@ -51,6 +54,7 @@ fn mending_one_cluster_does_not_excuse_breaking_another() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn the_base_is_the_merge_base_and_has_its_own_configuration() {
     let pools = |taints| {
         format!(
@@ -73,6 +77,7 @@ fn the_base_is_the_merge_base_and_has_its_own_configuration() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_shallow_clone_is_given_a_command_that_cures_it() {
     let origin = Repo::committed(&[("old.yaml", &pod("old", TYPO))]);
     origin.git("switch -qc topic");
@@ -86,6 +91,7 @@ fn a_shallow_clone_is_given_a_command_that_cures_it() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn outside_a_repository_it_is_exit_2() {
     let run = Repo::new(&[]).run("--since main");
     assert!(run.code == 2 && run.stderr.contains("needs a git repository"), "{run:?}");
