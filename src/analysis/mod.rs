@@ -130,8 +130,7 @@ pub fn analyse(files: &Files, request: &Request) -> Analysis {
 fn base(files: &Files, roots: &[PathBuf]) -> PathBuf {
     let folders: Vec<_> =
         roots.iter().map(|root| if files.is_folder(root) { root.as_path() } else { paths::folder(root) }).collect();
-    let first = folders.first().copied().unwrap_or(files.root());
-    first.ancestors().find(|above| folders.iter().all(|folder| folder.starts_with(above))).unwrap_or(first).into()
+    paths::common_folder(&folders).or(folders.first().copied()).unwrap_or(files.root()).into()
 }
 
 fn configured(context: Context, entry: &ClusterEntry, out: &mut Inventory) -> Configured {

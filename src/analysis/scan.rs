@@ -36,7 +36,7 @@ impl Focus<'_> {
 
     fn has_origin(&self, origin: &Origin, typed_in: &Path) -> bool {
         self.has(&origin.home)
-            || self.has(typed_in) && self.request.covers(typed_in)
+            || self.request.covers(typed_in)
             || origin.deployers.iter().any(|path| self.request.covers(path))
     }
 

@@ -110,7 +110,7 @@ fn unread(context: Context, listed: &Listed, why: &Unread, out: &mut Inventory) 
     let name = paths::stem(&listed.path).to_ascii_lowercase();
     let head = context.library.files.head(&listed.path, HEAD).replace('\0', "");
     if pools::may_be_in(&head) || ["node", "pool", "cluster"].iter().any(|word| name.contains(word)) {
-        let span = Span::whole(&SourceFile::named(&listed.path.to_string_lossy(), ""));
+        let span = Span::of_path(&listed.path);
         let pool = Pool::unknown(format!("{} could not be read", paths::display(&listed.path)), &span);
         Reader::new(context, &Arc::new(Origin::file(listed.path.clone())), out).declare(None, vec![pool], &span);
     }

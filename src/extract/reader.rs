@@ -225,6 +225,12 @@ impl<'a> Reader<'a> {
         self.out.deployed.declarations.push_mut(declaration)
     }
 
+    /// Declares one pool, at its own place.
+    pub fn declare_pool(&mut self, cluster: Option<&str>, pool: Pool) -> &mut Declaration {
+        let span = pool.span.clone();
+        self.declare(cluster, vec![pool], &span)
+    }
+
     pub fn edit(&mut self, nodes: Nodes, change: Change, span: &Span) -> &mut NodeEdit {
         let (origin, span) = (Arc::clone(&self.origin), span.clone());
         self.out.edits.push_mut(NodeEdit { nodes, change, deferred: false, cluster: None, guess: None, origin, span })

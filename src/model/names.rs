@@ -42,6 +42,11 @@ pub fn value_problem(value: &str) -> Option<&'static str> {
     }
 }
 
+/// A decimal number as Go would print it, so `007` and `+7` are none.
+pub fn whole_number(text: &str) -> Option<i64> {
+    text.parse::<i64>().ok().filter(|whole| whole.to_string() == text)
+}
+
 pub fn is_subdomain(text: &str) -> bool {
     let is_label = |label: &str| {
         let plain = label.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');

@@ -55,6 +55,11 @@ pub fn parts(path: &Path) -> impl DoubleEndedIterator<Item = &str> {
     path.iter().filter_map(|part| part.to_str())
 }
 
+/// The deepest folder that holds all of these.
+pub fn common_folder<'a>(folders: &[&'a Path]) -> Option<&'a Path> {
+    folders.first()?.ancestors().find(|above| folders.iter().all(|folder| folder.starts_with(above)))
+}
+
 /// The number of leading folders that the paths of two files share.
 pub fn shared_depth(one: &Path, other: &Path) -> usize {
     let pairs = one.as_os_str().as_encoded_bytes().iter().zip(other.as_os_str().as_encoded_bytes());

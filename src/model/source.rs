@@ -92,6 +92,11 @@ impl Span {
         Self::new(file, 0..file.text.len())
     }
 
+    /// Stands for a file whose text is not at hand.
+    pub fn of_path(path: &Path) -> Self {
+        Self::whole(&SourceFile::named(&path.to_string_lossy(), ""))
+    }
+
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -110,6 +115,16 @@ impl Span {
 
     pub fn line(&self) -> usize {
         self.file.line_of(self.start as usize)
+    }
+
+    /// The whole line on which it starts.
+    pub fn line_text(&self) -> &str {
+        self.file.slice(self.file.line_range(self.line()).unwrap_or_default())
+    }
+
+    /// What stands before it on its line.
+    pub fn lead(&self) -> &str {
+        self.file.slice(self.file.line_range(self.line()).map_or(0, |line| line.start)..self.range().start)
     }
 
     pub fn position(&self) -> (usize, usize) {

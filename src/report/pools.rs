@@ -25,11 +25,7 @@ fn reach(survey: &Survey, cluster: usize) -> Vec<(String, usize)> {
         .into_iter()
         .map(folder)
         .into_group_map_by(|own| own.ancestors().take_while(|above| !mixed.contains(above)).last().unwrap_or(own));
-    let deepest = |folders: Vec<&Path>| {
-        let common =
-            folders.first()?.ancestors().find(|above| folders.iter().all(|folder| folder.starts_with(above)))?;
-        Some((paths::display(common), folders.len()))
-    };
+    let deepest = |folders: Vec<&Path>| Some((paths::display(paths::common_folder(&folders)?), folders.len()));
     by_top.into_values().filter_map(deepest).sorted().collect()
 }
 

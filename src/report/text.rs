@@ -91,10 +91,5 @@ pub fn fitted(text: &str, width: usize) -> String {
 }
 
 pub fn counted(count: usize, noun: &str) -> String {
-    let ending = match count {
-        1 => "",
-        _ if noun.ends_with('x') => "es",
-        _ => "s",
-    };
-    format!("{count} {noun}{ending}")
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

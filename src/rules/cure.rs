@@ -64,11 +64,6 @@ pub fn mend(near: &NearMiss) -> Option<Fix> {
     Fix::replace(Safety::Unsafe, near.span(), &old, &if is_quoted { new } else { scalar(&new) })
 }
 
-/// What stands before a span on its line.
-fn lead(span: &Span) -> &str {
-    span.file.slice(span.file.line_range(span.line()).map_or(0, |line| line.start)..span.range().start)
-}
-
 fn add(workload: &Workload, taints: &[&Taint]) -> Option<Fix> {
     let first = workload.pod.tolerations.iter().find(|toleration| toleration.grant == Grant::Written);
     let at = first.map(|toleration| &toleration.span).or(workload.toleration_slot.as_ref())?;
@@ -82,7 +77,7 @@ fn add(workload: &Workload, taints: &[&Taint]) -> Option<Fix> {
     if !is_yaml || is_template || taints.iter().any(|taint| taint.key.get().is_none()) {
         return None;
     }
-    let (lead, start) = (lead(at), at.range().start);
+    let (lead, start) = (at.lead(), at.range().start);
     let line_break = if at.file.text.split('\n').next()?.ends_with('\r') { "\r\n" } else { "\n" };
     let block =
         |indent: &str, lines: Vec<String>| lines.iter().map(|line| format!("{line}{line_break}{indent}")).join("");

@@ -13,12 +13,7 @@ pub fn check(survey: &Survey, pedantic: bool) -> Vec<Finding> {
     });
     // Where the cluster is not certain, each candidate must show a gap.
     let in_all = |(workload, deployment): (_, &Deployment)| {
-        let gaps: Option<Vec<_>> = deployment
-            .standings
-            .iter()
-            .map(|standing| gap(survey, workload, deployment, standing.cluster, pedantic))
-            .collect();
-        gaps?.into_iter().next()
+        deployment.in_every_cluster(|at| gap(survey, workload, deployment, at, pedantic))
     };
     placed.filter_map(in_all).collect()
 }

@@ -12,12 +12,7 @@ pub fn check(survey: &Survey, _: bool) -> Vec<Finding> {
     let candidates = survey.judged().filter(|(workload, _)| is_timed(workload));
     let each =
         candidates.flat_map(|(workload, deployments)| deployments.iter().map(move |deployment| (workload, deployment)));
-    each.filter_map(|(workload, deployment)| {
-        let evictions: Option<Vec<_>> =
-            deployment.standings.iter().map(|standing| one(survey, workload, standing.cluster)).collect();
-        evictions?.into_iter().next()
-    })
-    .collect()
+    each.filter_map(|(workload, deployment)| deployment.in_every_cluster(|at| one(survey, workload, at))).collect()
 }
 
 fn one(survey: &Survey, workload: &Workload, at: usize) -> Option<Finding> {

@@ -11,9 +11,8 @@ pub fn check(defect: &Defect) -> Option<Finding> {
     let guess = (defect.in_values && *in_node_selector).then_some("the chart may quote the value itself");
     let safety = if guess.is_some() { Safety::Unsafe } else { Safety::Safe };
     // Inside a quoted string, such as an annotation that holds JSON, more quotes would end that string.
-    let line =
-        defect.span.file.slice(defect.span.file.line_range(defect.span.line())?.start..defect.span.range().start);
-    let is_fixable = is_literal && memchr::memchr_iter(b'"', line.as_bytes()).count().is_multiple_of(2);
+
+    let is_fixable = is_literal && memchr::memchr_iter(b'"', defect.span.lead().as_bytes()).count().is_multiple_of(2);
     let fix = is_fixable
         .then(|| Fix { safety, edit: Edit { span: defect.span.clone(), replacement: format!("\"{typed}\"") } });
     let finding =

@@ -10,12 +10,7 @@ pub fn check(survey: &Survey, _: bool) -> Vec<Finding> {
     });
     let each =
         spread_out.flat_map(|(workload, deployments)| deployments.iter().map(move |deployment| (workload, deployment)));
-    each.filter_map(|(workload, deployment)| {
-        let shortfalls: Option<Vec<_>> =
-            deployment.standings.iter().map(|standing| one(survey, workload, standing.cluster)).collect();
-        shortfalls?.into_iter().next()
-    })
-    .collect()
+    each.filter_map(|(workload, deployment)| deployment.in_every_cluster(|at| one(survey, workload, at))).collect()
 }
 
 fn one(survey: &Survey, workload: &Workload, at: usize) -> Option<Finding> {

@@ -2,7 +2,7 @@ use crate::model::{Defect, Fault, Finding};
 
 pub fn check(defect: &Defect) -> Option<Finding> {
     let Fault::Syntax { problem } = &defect.fault else { return None };
-    let line = defect.span.file.line_range(defect.span.line()).map_or("", |line| defect.span.file.slice(line));
+    let line = defect.span.line_text();
     let cure = if line.trim_start_matches(' ').starts_with('\t') {
         " YAML is indented with spaces; replace each tab."
     } else {

@@ -33,6 +33,12 @@ impl Deployment {
         firmest.or(self.standings.first()).filter(|_| all_refuse).copied()
     }
 
+    /// What `find` gives for the first candidate cluster, if it gives something for each of them.
+    pub fn in_every_cluster<T>(&self, find: impl Fn(usize) -> Option<T>) -> Option<T> {
+        let found: Option<Vec<_>> = self.standings.iter().map(|standing| find(standing.cluster)).collect();
+        found?.into_iter().next()
+    }
+
     pub fn fits(&self) -> bool {
         self.standings.iter().any(|standing| standing.conclusion == Conclusion::Fits)
     }
@@ -120,13 +126,7 @@ impl Survey {
     fn deploy(&self, workload: &Workload, tie: &Tie, memory: &mut Memory) -> Deployment {
         let mut conclude = |at: usize| {
             let known = memory.entry((at, self.admitted(workload, at)));
-            match known {
-                std::collections::hash_map::Entry::Occupied(known) => *known.get(),
-                std::collections::hash_map::Entry::Vacant(new) => {
-                    let conclusion = self.digests[at].conclude(&new.key().1, &self.clusters[at]);
-                    *new.insert(conclusion)
-                }
-            }
+            *known.or_insert_with_key(|(_, pod)| self.digests[at].conclude(pod, &self.clusters[at]))
         };
         let standings =
             tie.clusters.iter().map(|&cluster| Standing { cluster, conclusion: conclude(cluster) }).collect();

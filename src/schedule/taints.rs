@@ -30,8 +30,7 @@ fn effect_matches(toleration: &Toleration, taint: &Taint) -> Answer {
 
 fn value_matches(toleration: &Toleration, taint: &Taint) -> Answer {
     // Both sides must be canonical decimal numbers, so `007` matches nothing.
-    let number =
-        |text: &Text| text.get().map(|text| text.parse::<i64>().ok().filter(|whole| whole.to_string() == text));
+    let number = |text: &Text| text.get().map(names::whole_number);
     let compare = |holds: fn(i64, i64) -> bool| {
         let both = number(&taint.value).zip(number(&toleration.value));
         both.map(|(theirs, ours)| theirs.zip(ours).is_some_and(|(theirs, ours)| holds(theirs, ours))).into()

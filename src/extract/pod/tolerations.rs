@@ -2,7 +2,7 @@
 
 use crate::extract::Reader;
 use crate::model::{
-    Comparison, Effect, EffectFilter, Fault, Grant, Mismatch, OperatorPlace, Spelling, Text, Toleration,
+    Comparison, Effect, EffectFilter, Fault, Grant, Mismatch, OperatorPlace, Spelling, Text, Toleration, names,
 };
 use crate::syntax::{Node, Value};
 
@@ -55,9 +55,7 @@ pub fn toleration(reader: &mut Reader, item: &Node) -> Toleration {
             reader.flag(Fault::Mismatch(Mismatch::EqualWithoutKey), &operator.span)
         }
         Some(Comparison::Equal) => reader.check_value(&value),
-        Some(_)
-            if value.get().is_some_and(|text| !text.parse::<i64>().is_ok_and(|whole| whole.to_string() == text)) =>
-        {
+        Some(_) if value.get().is_some_and(|text| names::whole_number(text).is_none()) => {
             reader.flag(
                 Fault::Value { found: value.to_string().into(), problem: "`Gt` and `Lt` need a whole number" },
                 &value.span,

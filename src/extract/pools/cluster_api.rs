@@ -50,8 +50,7 @@ pub fn assemble(context: Context, out: &mut Inventory) {
             }
             _ => join(reader, &mut pool, root),
         }
-        let span = pool.span.clone();
-        reader.declare(root.str_at("spec.clusterName").or_else(|| cluster_label(root)), vec![pool], &span);
+        reader.declare_pool(root.str_at("spec.clusterName").or_else(|| cluster_label(root)), pool);
     }
 }
 

@@ -50,8 +50,7 @@ pub fn config(reader: &mut Reader, node: &Node, is_top: bool, name: &str) {
             fields::label_strings(reader, &mut pool, Some(entry.value.clone()));
         }
     }
-    let span = pool.span.clone();
-    reader.declare(None, vec![pool], &span);
+    reader.declare_pool(None, pool);
 }
 
 /// Whether a filter such as `agent:0,2`, `server:*` or `agents:1-3` takes in a node.

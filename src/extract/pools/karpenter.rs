@@ -31,19 +31,14 @@ pub fn node_pool(reader: &mut Reader, root: &Node) {
     if names("eks.amazonaws.com") {
         pool.imply_label("eks.amazonaws.com/compute-type", Values::one("auto"));
     }
-    declare(reader, pool);
+    reader.declare_pool(None, pool);
 }
 
 pub fn provisioner(reader: &mut Reader, root: &Node) {
     let mut pool = read(reader, root, "spec", "spec.labels");
     pool.imply_label("karpenter.sh/provisioner-name", Values::of(&pool.name));
     pool.platform = Platform::Unknown;
-    declare(reader, pool);
-}
-
-fn declare(reader: &mut Reader, pool: Pool) {
-    let span = pool.span.clone();
-    reader.declare(None, vec![pool], &span);
+    reader.declare_pool(None, pool);
 }
 
 fn read(reader: &mut Reader, root: &Node, spec: &str, labels: &str) -> Pool {

@@ -42,9 +42,8 @@ pub fn instance_group(reader: &mut Reader, root: &Node) {
     platform::apply(&mut pool, Platform::Other, &Traits { instance_types, ..Traits::default() });
 
     let cluster = root.at("metadata.labels").and_then(|labels| labels.get("kops.k8s.io/cluster")?.as_str());
-    let span = pool.span.clone();
     // A file of workers alone may be an addition to a cluster that is kept elsewhere.
-    reader.declare(cluster, vec![pool], &span).founds = is_control_plane.then_some("kOps");
+    reader.declare_pool(cluster, pool).founds = is_control_plane.then_some("kOps");
 }
 
 /// What `spec.kubelet` sets applies to every worker.

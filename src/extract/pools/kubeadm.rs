@@ -20,8 +20,7 @@ pub fn read(reader: &mut Reader, root: &Node) {
     let role = if is_control_plane { "control-plane" } else { "worker" };
     let mut pool = fields::named(root, "nodeRegistration.name", PoolKind::Group, role);
     registration(reader, &mut pool, root.get("nodeRegistration"), is_control_plane);
-    let span = pool.span.clone();
-    reader.declare(None, vec![pool], &span);
+    reader.declare_pool(None, pool);
 }
 
 pub fn kubelet(reader: &mut Reader, root: &Node) {

@@ -34,8 +34,7 @@ pub fn declare(reader: &mut Reader, mut pool: Pool, cordon: Option<&Span>, provi
         Some("aws" | "gce" | "azure") => Platform::Unknown,
         _ => Platform::Other,
     };
-    let span = pool.span.clone();
-    reader.declare(None, vec![pool], &span).founds = Some(SOURCE);
+    reader.declare_pool(None, pool).founds = Some(SOURCE);
 }
 
 fn check_shape(reader: &mut Reader, root: &Node) {

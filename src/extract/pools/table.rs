@@ -124,8 +124,7 @@ pub fn cloudformation(reader: &mut Reader, root: &Node) -> bool {
 
 fn declare(reader: &mut Reader, row: &Row, root: &Node, own_name: &Text) {
     for (pool, cluster) in row.read(reader, root, own_name) {
-        let span = pool.span.clone();
-        reader.declare(cluster.as_ref().and_then(Node::as_str), vec![pool], &span);
+        reader.declare_pool(cluster.as_ref().and_then(Node::as_str), pool);
     }
 }
 

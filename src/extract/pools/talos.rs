@@ -66,8 +66,7 @@ pub fn machine(reader: &mut Reader, root: &Node) {
         reader.edit(Nodes::All, Change::RemoveTaint { key, effect: Some(Effect::NoSchedule) }, &switch.span);
     }
     if role.is_some() || !pool.taints.is_empty() || !pool.labels.is_empty() {
-        let span = pool.span.clone();
-        reader.declare(root.str_at("cluster.clusterName"), vec![pool], &span);
+        reader.declare_pool(root.str_at("cluster.clusterName"), pool);
     }
 }
 

@@ -15,7 +15,7 @@ use super::inventory::Declaration;
 use super::pools::fields::EMPTY_DEFAULT;
 use super::{Context, Inventory, Reader};
 use crate::discover::Listed;
-use crate::model::{Origin, Platform, Pool, SourceFile, Span, Str, paths};
+use crate::model::{Origin, Platform, Pool, Span, Str, paths};
 use crate::render::helm::Release;
 use crate::syntax::hcl::{self, Instance, Run, Scope, Workspace};
 use crate::syntax::{Extent, Node, yaml};
@@ -85,16 +85,12 @@ fn evaluate(context: Context, workspace: &Workspace, root: &Root) -> Found {
         Reading { reader, clusters: Vec::new(), separate: Vec::new(), releases: Vec::new(), guess: root.guess };
     reading.module(&run.scope());
     if run.is_exhausted() {
-        reading.unknown_pool("", &whole_file(&root.home), "Terraform evaluation passed its limit");
+        reading.unknown_pool("", &Span::of_path(&root.home), "Terraform evaluation passed its limit");
     }
     let releases = std::mem::take(&mut reading.releases);
     reading.declare();
     inventory.skipped.extend(run.problems());
     Found { inventory, releases }
-}
-
-fn whole_file(path: &std::path::Path) -> Span {
-    Span::whole(&SourceFile::named(&path.to_string_lossy(), ""))
 }
 
 impl Reading<'_> {
@@ -116,7 +112,7 @@ impl Reading<'_> {
         }
         for problem in scope.module.problems() {
             let why = format!("{} could not be read", paths::display(&problem.path));
-            self.unknown_pool(&scope.address, &whole_file(&problem.path), &why);
+            self.unknown_pool(&scope.address, &Span::of_path(&problem.path), &why);
         }
     }
 
@@ -165,8 +161,7 @@ impl Reading<'_> {
             let homes = self.homes(&separate);
             homes.iter().for_each(|&home| self.clusters[home].pools.push(separate.pool.clone()));
             if homes.is_empty() {
-                let span = separate.pool.span.clone();
-                self.reader.declare(separate.cluster.as_ref().and_then(known_name), vec![separate.pool], &span).guess =
+                self.reader.declare_pool(separate.cluster.as_ref().and_then(known_name), separate.pool).guess =
                     self.guess;
             }
         }

@@ -29,7 +29,7 @@ impl Helpers {
     pub fn claim(&self, node: &mut Node) {
         for entry in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
             let at = &entry.key_span;
-            let line = at.file.line_range(at.line()).map_or("", |range| at.file.slice(range));
+            let line = at.line_text();
             if at.text() == entry.key || !line.contains("include ") && !line.contains("template ") {
                 continue;
             }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::model::{Object, Origin, Span, Str};
+use crate::model::{Object, Origin, Span, Str, names};
 use crate::render::{Doubt, Library};
 use crate::syntax::{Entry, Node, Step, Value, yaml};
 
@@ -68,7 +68,7 @@ impl Release {
             Some(text) if as_string => Value::String(text),
             Some(text) if text == "null" => Value::Null,
             Some(text) if text == "true" || text == "false" => Value::Bool(text == "true"),
-            Some(text) if text.parse::<i64>().is_ok_and(|whole| whole.to_string() == text) => {
+            Some(text) if names::whole_number(&text).is_some() => {
                 value.as_number().map_or(Value::String(text), Value::Number)
             }
             _ => value.value.clone(),
