@@ -4,6 +4,7 @@ mod file_system;
 mod files;
 pub mod git;
 mod globs;
+mod ignore_files;
 mod listing;
 mod overlay;
 mod snapshot;

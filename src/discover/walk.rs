@@ -1,46 +1,33 @@
 //! The walk of the working tree, which honours `.gitignore` as git does: never for a tracked file.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
+use std::fs::FileType;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
+use std::sync::OnceLock;
 
-use ignore::{DirEntry, IncrementalIgnore, WalkBuilder, WalkState};
+use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::git::{self, Index};
+use super::ignore_files::{self, IgnoreFiles};
 use super::listing::{EntryKind, is_in_tool_folder, is_tool_folder};
 use super::{FileKind, Globs, Listed, Listing};
-use crate::model::{ReadError, paths};
+use crate::model::{Memo, ReadError, Skipped, paths};
 
 type KindOf<'a> = &'a (dyn Fn(&Path) -> Result<EntryKind, ReadError> + Sync);
 
 pub struct Walker {
     root: PathBuf,
     /// Builds list many small folders, which all lie under the same ignore files. These are compiled once.
-    ignore_files: Option<Arc<Mutex<IncrementalIgnore>>>,
+    ignore_files: Memo<OsString, IgnoreFiles>,
     index: OnceLock<Result<Index, git::Error>>,
-}
-
-/// Only the repository's own ignore files count, so that every machine gets the same result.
-fn honouring_ignore_files(top: &Path) -> WalkBuilder {
-    let mut builder = WalkBuilder::new(top);
-    builder.standard_filters(false).require_git(false).git_exclude(true).git_ignore(!has_endless_ignore_file(top));
-    builder
-}
-
-/// A `.gitignore` that is a pipe, or a link to a device, would be read for ever.
-fn has_endless_ignore_file(folder: &Path) -> bool {
-    folder.join(".gitignore").metadata().is_ok_and(|facts| !facts.is_file() && !facts.is_dir())
-}
-
-fn is_folder(entry: &DirEntry) -> bool {
-    entry.file_type().is_some_and(|kind| kind.is_dir())
 }
 
 impl Walker {
     pub fn new(root: &Path) -> Self {
-        let ignore_files = honouring_ignore_files(root).build_matchers().pop().map(Mutex::new).map(Arc::new);
-        Self { root: root.to_owned(), ignore_files, index: OnceLock::new() }
+        Self { root: root.to_owned(), ignore_files: Memo::default(), index: OnceLock::new() }
     }
 
     pub fn index(&self) -> Result<&Index, git::Error> {
@@ -48,7 +35,7 @@ impl Walker {
     }
 
     pub fn walk(&self, folder: &Path, exclude: &Globs, kind_of: KindOf) -> Listing {
-        let mut listing = self.unignored(folder, exclude, kind_of);
+        let mut listing = self.unignored(folder, &self.ignore_files_above(folder), exclude, kind_of);
         // Without git, the ignore files are all there is to go by.
         let Ok(index) = self.index() else { return listing };
         let listed = listing.files.iter().map(|file| &file.path).chain(listing.skipped.iter().map(|one| &one.path));
@@ -63,71 +50,57 @@ impl Walker {
         listing
     }
 
-    /// Whether an ignore file of the repository hides a path inside it.
-    fn ignore_test(&self) -> impl Fn(&Path, bool) -> bool + use<> {
-        let (root, ignore_files) = (self.root.clone(), self.ignore_files.clone());
-        move |path, is_folder| {
-            path.strip_prefix(&root).ok().zip(ignore_files.as_ref()).is_some_and(|(inside, ignore_files)| {
-                ignore_files.lock().unwrap_or_else(PoisonError::into_inner).matched(inside, is_folder).is_ignore()
-            })
-        }
+    fn ignore_files_in(&self, folder: &Path) -> IgnoreFiles {
+        self.ignore_files.get(folder.into(), || IgnoreFiles::of(folder))
     }
 
-    fn unignored(&self, folder: &Path, exclude: &Globs, kind_of: KindOf) -> Listing {
-        let is_ignored = self.ignore_test();
-        // The ignore files above a folder have no say if they hide all of it, since it was asked for.
-        let is_top = folder == self.root
-            || !folder.starts_with(&self.root)
-            || folder.ancestors().take_while(|above| *above != self.root).any(has_endless_ignore_file)
-            || is_ignored(folder, true);
-        let mut builder = honouring_ignore_files(folder);
-        let (problems, noticed) = mpsc::channel();
-        let pruned = exclude.clone();
-        builder.filter_entry(move |entry| {
-            let (path, is_folder) = (entry.path(), is_folder(entry));
-            let is_hidden = match is_folder {
-                true => is_tool_folder(paths::file_name(path)) || pruned.matches_all_in(path),
-                false => pruned.matches(path),
-            };
-            if is_hidden || !is_top && is_ignored(path, is_folder) {
-                return false;
-            }
-            !(is_folder && has_endless_ignore_file(path) && problems.send(path.to_owned()).is_ok())
-        });
-
-        let listing = Mutex::new(Listing::default());
-        let visit = |entry: Result<DirEntry, ignore::Error>| {
-            let listing = || listing.lock().unwrap_or_else(PoisonError::into_inner);
-            match entry {
-                Ok(entry) if entry.depth() == 0 || is_folder(&entry) => {}
-                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
-                    let found = Listed::found(entry.into_path());
-                    listing().files.extend(found);
-                }
-                Ok(entry) => listing().add(entry.path(), kind_of(entry.path())),
-                Err(error) => {
-                    let path = path_of(&error).unwrap_or(folder).to_owned();
-                    // A malformed line of an ignore file is passed over, as git does.
-                    error.into_io_error().into_iter().for_each(|error| listing().skip(&path, error.into()));
-                }
-            }
-            WalkState::Continue
-        };
-        if is_top {
-            builder.threads(rayon::current_num_threads()).build_parallel().run(|| Box::new(visit));
-        } else {
-            builder.standard_filters(false).build().for_each(|entry| _ = visit(entry));
+    /// They have no say if they hide all of the folder, since it was asked for.
+    fn ignore_files_above(&self, folder: &Path) -> IgnoreFiles {
+        if paths::depth_below(folder, &self.root) == 0 {
+            return IgnoreFiles::default();
         }
-        let mut listing = listing.into_inner().unwrap_or_else(PoisonError::into_inner);
-        noticed.try_iter().for_each(|folder| listing.skip(&folder, ReadError::SpecialIgnoreFile));
-        listing
+        let parent = paths::folder(folder);
+        let above = self.ignore_files_above(parent).and(self.ignore_files_in(parent));
+        if above.hide(folder, true) { IgnoreFiles::default() } else { above }
+    }
+
+    fn unignored(&self, folder: &Path, above: &IgnoreFiles, exclude: &Globs, kind_of: KindOf) -> Listing {
+        let entries = match entries(folder) {
+            Ok(entries) => entries,
+            Err(why) => {
+                return Listing { files: Vec::new(), skipped: vec![Skipped::new(folder, ReadError::from(why))] };
+            }
+        };
+        let own = (entries.iter().any(|(name, _)| ignore_files::NAMES.iter().any(|known| name == known)))
+            .then(|| above.clone().and(self.ignore_files_in(folder)));
+        let ignore_files = own.as_ref().unwrap_or(above);
+        let add = |mut listing: Listing, (name, kind): &(OsString, FileType)| {
+            let path = paths::child(folder, name);
+            let is_hidden = |path: &Path| match kind.is_dir() {
+                true => is_tool_folder(paths::file_name(path)) || exclude.matches_all_in(path),
+                false => exclude.matches(path),
+            };
+            let is_shown = |path: &Path| !is_hidden(path) && !ignore_files.hide(path, kind.is_dir());
+            if kind.is_file() {
+                listing.files.extend(Listed::found(path).filter(|file| is_shown(&file.path)));
+            } else if kind.is_dir() && is_shown(&path) {
+                listing = listing.merged(self.unignored(&path, ignore_files, exclude, kind_of));
+            } else if !kind.is_dir() && is_shown(&path) {
+                listing.add(&path, kind_of(&path));
+            }
+            listing
+        };
+        match entries.iter().any(|(_, kind)| kind.is_dir()) {
+            true => entries.par_iter().fold(Listing::default, add).reduce(Listing::default, Listing::merged),
+            false => entries.iter().fold(Listing::default(), add),
+        }
     }
 }
 
-fn path_of(error: &ignore::Error) -> Option<&Path> {
-    match error {
-        ignore::Error::WithPath { path, .. } => Some(path),
-        ignore::Error::WithDepth { err, .. } => path_of(err),
-        _ => None,
-    }
+/// In the order of their names, which leaves little to do when the listing is sorted.
+fn entries(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    let typed = folder.read_dir()?.map(|entry| entry.and_then(|one| Ok((one.file_name(), one.file_type()?))));
+    let mut entries: Vec<_> = typed.try_collect()?;
+    entries.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+    Ok(entries)
 }

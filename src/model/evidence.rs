@@ -117,8 +117,6 @@ pub enum ReadError {
     Binary,
     /// A partial or shallow clone lacks the text that it had in a commit.
     NotFetched,
-    /// A folder whose `.gitignore` is a pipe or a device.
-    SpecialIgnoreFile,
     /// The system's own message.
     Io(String),
 }

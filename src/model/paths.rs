@@ -1,6 +1,7 @@
 //! Paths are absolute inside the program, and relative to the working directory wherever they are shown.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -18,6 +19,13 @@ pub fn working_directory() -> &'static Path {
 /// `path` seen from `base`, with `.` and `..` resolved.
 pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     base.join(path).clean()
+}
+
+/// As `Path::join`, but with one allocation.
+pub fn child(folder: &Path, name: &OsStr) -> PathBuf {
+    let mut child = PathBuf::with_capacity(bytes(folder).len() + 1 + name.len());
+    child.extend([folder.as_os_str(), name]);
+    child
 }
 
 pub fn absolute(path: &Path) -> PathBuf {

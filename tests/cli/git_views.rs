@@ -144,7 +144,7 @@ mod on_unix {
     fn a_gitignore_that_is_a_pipe_is_not_opened() {
         let repo = Repo::new(&[("a.yaml", &pod("a", TYPO)), ("sub/b.yaml", &pod("b", TYPO))]);
         Run::of(repo.command("mkfifo").arg("sub/.gitignore")).succeeded();
-        assert_eq!(repo.lint("").skipped(), "sub: its .gitignore is not a regular file\n");
+        assert_eq!(repo.lint("").findings(), ["a.yaml:9 invalid-effect", "sub/b.yaml:9 invalid-effect"]);
         assert_eq!(repo.lint("sub/b.yaml").findings(), ["sub/b.yaml:9 invalid-effect"]);
     }
 }

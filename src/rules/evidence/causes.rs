@@ -169,7 +169,6 @@ pub fn read_error(error: &ReadError) -> String {
         ReadError::TooLarge(limit) => format!("larger than the limit of {} MiB", limit >> 20),
         ReadError::Binary => "binary, not text (UTF-16 needs a byte order mark)".into(),
         ReadError::NotFetched => "this clone lacks its earlier text, so what it causes counts as new".into(),
-        ReadError::SpecialIgnoreFile => "its .gitignore is not a regular file".into(),
         ReadError::Io(error) => format!("unreadable: {error}"),
     }
 }
