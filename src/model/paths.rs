@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+#[cfg(unix)]
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -55,12 +57,17 @@ fn is_separator(byte: &u8) -> bool {
 
 // Paths here are clean, and the next four are asked of every file several times, so the components are not parsed.
 
+#[cfg(unix)]
 pub fn folder(path: &Path) -> &Path {
-    let above = bytes(path).iter().rposition(is_separator).filter(|at| at + 1 < bytes(path).len());
-    // What is left of a path near the root, such as `C:`, is no folder.
-    let above =
-        above.and_then(|at| path.to_str()?.get(..at)).filter(|above| above.bytes().any(|byte| is_separator(&byte)));
-    above.map(Path::new).or_else(|| path.parent()).unwrap_or(path)
+    match bytes(path).iter().rposition(is_separator) {
+        Some(at) if at > 0 && at + 1 < bytes(path).len() => OsStr::from_bytes(&bytes(path)[..at]).as_ref(),
+        _ => path.parent().unwrap_or(path),
+    }
+}
+
+#[cfg(not(unix))]
+pub fn folder(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
 }
 
 pub fn file_name(path: &Path) -> &str {
