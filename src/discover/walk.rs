@@ -99,7 +99,8 @@ impl Walker {
 
 /// In the order of their names, which leaves little to do when the listing is sorted.
 fn entries(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
-    let typed = folder.read_dir()?.map(|entry| entry.and_then(|one| Ok((one.file_name(), one.file_type()?))));
+    let typed =
+        paths::shortened(folder).read_dir()?.map(|entry| entry.and_then(|one| Ok((one.file_name(), one.file_type()?))));
     let mut entries: Vec<_> = typed.try_collect()?;
     entries.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
     Ok(entries)

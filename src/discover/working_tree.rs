@@ -24,12 +24,6 @@ pub struct WorkingTree {
     pub(super) walker: Walker,
 }
 
-pub fn open(path: &Path) -> io::Result<(File, u64)> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    Ok((file, size))
-}
-
 #[cfg(unix)]
 fn shared_inode(path: &Path) -> Option<(u64, u64)> {
     use std::os::unix::fs::MetadataExt;
@@ -71,7 +65,7 @@ impl WorkingTree {
 
 impl FileSystem for WorkingTree {
     fn kind(&self, path: &Path) -> Result<EntryKind, ReadError> {
-        let own = path.symlink_metadata()?.file_type();
+        let own = paths::shortened(path).symlink_metadata()?.file_type();
         let target = if own.is_symlink() { path.metadata()?.file_type() } else { own };
         let real = self.resolve(path, own.is_symlink()).ok_or(ReadError::Missing)?;
         if !real.starts_with(&self.real_root) && !real.ancestors().any(|above| self.named.contains(above)) {
@@ -95,7 +89,8 @@ impl FileSystem for WorkingTree {
     }
 
     fn open(&self, path: &Path) -> Result<(Box<dyn Read>, u64), ReadError> {
-        let (file, size) = open(path)?;
+        let file = File::open(paths::shortened(path))?;
+        let size = file.metadata()?.len();
         Ok((Box::new(file), size))
     }
 

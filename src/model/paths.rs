@@ -34,6 +34,13 @@ pub fn absolute(path: &Path) -> PathBuf {
     join(working_directory(), path)
 }
 
+/// From the working directory, if it lies below. The system then has fewer folders to look up.
+pub fn shortened(path: &Path) -> &Path {
+    let lead = bytes(working_directory()).len() + 1;
+    let below = path.to_str().filter(|_| cfg!(unix) && lead > 2 && depth_below(path, working_directory()) > 0);
+    below.and_then(|whole| whole.get(lead..)).map_or(path, Path::new)
+}
+
 pub fn display(path: &Path) -> String {
     relative(path, working_directory())
 }
@@ -122,6 +129,16 @@ mod tests {
     fn a_folder_is_the_parent() {
         for path in ["/a/b/c", "/a/b/", "/a/b", "/a", "/", "a/b", "a"].map(Path::new) {
             assert_eq!(folder(path), path.parent().unwrap_or(path));
+        }
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn only_a_path_below_the_working_directory_is_shortened() {
+        let here = working_directory();
+        assert_eq!(shortened(&here.join("a/b")), Path::new("a/b"));
+        for other in [here, folder(here), &here.with_added_extension("x").join("a")] {
+            assert_eq!(shortened(other), other);
         }
     }
 
