@@ -7,16 +7,21 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::model::{ReadError, SourceFile};
 
+const HEAD: usize = 1024;
+
 /// Whether the lines end as on classic Mac OS. No parser here takes that, so such a file is read with line feeds.
 fn has_bare_returns(text: &str) -> bool {
     !text.trim_end_matches('\n').contains('\n') && (text.trim_end().contains('\r') || text.ends_with('\r'))
 }
 
 pub fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<SourceFile>, ReadError> {
-    let (text, ..) = UTF_8.decode(bytes);
-    if memchr::memchr(0, text.as_bytes()).is_some() {
-        return Err(ReadError::Binary);
-    }
+    let text_of = |bytes| {
+        let text = Some(UTF_8.decode(bytes).0).filter(|text| memchr::memchr(0, text.as_bytes()).is_none());
+        text.ok_or(ReadError::Binary)
+    };
+    // Most binary files show it at once, and are slow to decode.
+    bytes.split_at_checked(HEAD).map(|(head, _)| text_of(head)).transpose()?;
+    let text = text_of(bytes)?;
     let text = if has_bare_returns(&text) { text.replace('\r', "\n") } else { text.into_owned() };
     Ok(SourceFile::new(path.to_owned(), text))
 }
