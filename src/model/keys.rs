@@ -94,6 +94,10 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| table!("rules/well-known-keys.y
 /// Whether `text` matches a pattern in which `*` is any run of characters and `?` is any one.
 pub fn matches(pattern: &str, text: &str) -> bool {
     let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    // Many keys share a domain, and most patterns for files start with `*`, so their ends tell them apart sooner.
+    if !matches!(pattern.last(), Some(b'*' | b'?')) && pattern.last() != text.last() {
+        return false;
+    }
     let (mut at, mut read, mut retry) = (0, 0, None);
     while read < text.len() {
         match (pattern.get(at), retry) {
@@ -109,10 +113,7 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 /// Whether a row has the key. `on` leaves out the rows of other platforms or providers.
 fn listed_on<On: PartialEq>(rows: &[Row<On>], on: Option<On>, key: &str) -> bool {
     let rows = rows.iter().filter(|row| on.is_none() || row.on.is_none() || row.on == on);
-    // Many keys share a domain, so their ends tell them apart sooner.
-    let may_end_alike =
-        |pattern: &&String| pattern.ends_with(['*', '?']) || pattern.bytes().last() == key.bytes().last();
-    rows.flat_map(|row| &row.keys).filter(may_end_alike).any(|pattern| matches(pattern, key))
+    rows.flat_map(|row| &row.keys).any(|pattern| matches(pattern, key))
 }
 
 fn listed(rows: &[Row], key: &str) -> bool {
