@@ -73,3 +73,11 @@ pub fn pattern(text: &'static str) -> regex::Regex {
     regex::Regex::new(&text.replace(r"\w", "[[:word:]]").replace(r"\d", "[0-9]").replace("(?i)", "(?i-u)"))
         .expect("a built-in pattern is malformed")
 }
+
+/// Compiles the patterns of a table together, which is much quicker than one by one.
+#[expect(clippy::expect_used, reason = "the patterns are part of the binary, and the tests load every table")]
+pub fn pattern_set(texts: impl Iterator<Item = &'static str>) -> regex::bytes::RegexSet {
+    // Anchored patterns get no search for literals, which takes longer to build than it saves on short text.
+    let anchored = texts.map(|text| format!("^.*(?:{text})"));
+    regex::bytes::RegexSetBuilder::new(anchored).unicode(false).build().expect("a built-in pattern is malformed")
+}

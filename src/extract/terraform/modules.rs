@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
+use regex::bytes::RegexSet;
 use serde::{Deserialize, Deserializer};
 
-use crate::model::{Source, pattern};
+use crate::model::{Source, pattern, pattern_set};
 use crate::syntax::Node;
 use crate::syntax::hcl::{Instance, Module};
 
@@ -41,8 +42,8 @@ fn checks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<(String, Vec<&'stati
 }
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| crate::model::table!("rules/terraform-modules.yaml"));
-static PATTERNS: LazyLock<Vec<(Regex, &Row)>> =
-    LazyLock::new(|| ROWS.iter().filter_map(|row| Some((pattern(row.matches.as_ref()?), row))).collect());
+static PATTERNS: LazyLock<RegexSet> =
+    LazyLock::new(|| pattern_set(ROWS.iter().filter_map(|row| row.matches.as_deref())));
 static SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"source[ \t]*=[ \t]*"([^".][^"]*)""#));
 
 impl Row {
@@ -62,8 +63,8 @@ impl Row {
 }
 
 pub fn by_source(source: &str) -> Option<&'static Row> {
-    let found = PATTERNS.iter().find(|(pattern, _)| !source.starts_with('.') && pattern.is_match(source));
-    found.map(|(_, row)| *row)
+    let first = (!source.starts_with('.')).then(|| PATTERNS.matches(source.as_bytes()).into_iter().next())??;
+    ROWS.iter().filter(|row| row.matches.is_some()).nth(first)
 }
 
 pub fn by_inputs(has_input: impl Fn(&str) -> bool) -> impl Iterator<Item = &'static Row> {
