@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::labels;
 use crate::model::machines::aws::{self, InstanceLabel};
 use crate::model::machines::{Candidates, Machine};
-use crate::model::{Answer, Label, Operator, Platform, Pool, PoolKind, Requirement, Values, keys};
+use crate::model::{Answer, Label, Memo, Operator, Platform, Pool, PoolKind, Requirement, Values, keys};
 
 /// A label whose value follows from the machine type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,10 +30,8 @@ const NAMING: [Key; 7] = [
     Key::Instance(InstanceLabel::AcceleratorName),
 ];
 
-static EC2_NAMES: LazyLock<FxHashSet<(Key, &str)>> = LazyLock::new(|| {
-    let pairs = aws::all().iter().cartesian_product(NAMING);
-    pairs.filter_map(|(machine, key)| Some((key, key.value(machine)?))).collect()
-});
+/// For each value of a label, the positions in [`aws::all`] of the types that have it.
+type Ec2Values = FxHashMap<Option<&'static str>, Vec<usize>>;
 
 impl Key {
     pub fn of(key: &str, pool: &Pool) -> Option<Self> {
@@ -44,6 +42,12 @@ impl Key {
             _ if pool.kind == PoolKind::Karpenter => InstanceLabel::with_key(key).map(Self::Instance),
             _ => None,
         }
+    }
+
+    fn ec2_values(self) -> Arc<Ec2Values> {
+        static BY_KEY: LazyLock<Memo<Key, Arc<Ec2Values>>> = LazyLock::new(Memo::default);
+        let pairs = aws::all().iter().enumerate().map(|(at, machine)| (self.value(machine), at));
+        BY_KEY.get(self, || Arc::new(pairs.into_group_map_with_hasher(FxBuildHasher)))
     }
 
     pub fn value(self, machine: &Machine) -> Option<&str> {
@@ -74,7 +78,11 @@ impl<'a> Condition<'a> {
     /// The values that it asks for and no EC2 type has. They may be retired, newer than the table, or misspelt.
     pub fn unlisted_values(self) -> impl Iterator<Item = &'a str> {
         let is_naming = self.requirement.operator == Some(Operator::In) && NAMING.contains(&self.key);
-        self.requirement.known_values().filter(move |value| is_naming && !EC2_NAMES.contains(&(self.key, value)))
+        let is_listed = move |value| {
+            let values: &FxHashMap<_, _> = &self.key.ec2_values();
+            values.contains_key(&Some(value))
+        };
+        self.requirement.known_values().filter(move |value| is_naming && !is_listed(value))
     }
 
     /// Whether it may be after a type that is not in the table.
@@ -128,12 +136,23 @@ pub fn candidates(pool: &Pool) -> &Candidates {
                 Candidates { known: known.sorted_by_key(|machine| Reverse(machine.mebibytes)).collect(), has_unknown }
             }
             None if picks_from_ec2(pool) => Candidates {
-                known: aws::all().iter().filter(|machine| is_allowed(machine)).cloned().collect(),
+                known: ec2_types_with(&narrowing),
                 has_unknown: conditions(pool).any(Condition::looks_beyond_table),
             },
             None => Candidates { known: Vec::new(), has_unknown: true },
         }
     })
+}
+
+/// A label has far fewer values than EC2 has types, so each value is tried once.
+fn ec2_types_with(labels: &[(Key, &Label)]) -> Vec<Arc<Machine>> {
+    let mut is_allowed = vec![true; aws::all().len()];
+    for (key, label) in labels {
+        let values = key.ec2_values();
+        let refused = values.iter().filter(|(value, _)| !has_value(label, **value)).flat_map(|(_, types)| types);
+        refused.for_each(|&at| is_allowed[at] = false);
+    }
+    aws::all().iter().zip(is_allowed).filter(|(_, is_allowed)| *is_allowed).map(|(one, _)| Arc::clone(one)).collect()
 }
 
 fn has_value(label: &Label, value: Option<&str>) -> bool {
