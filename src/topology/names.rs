@@ -81,7 +81,7 @@ impl Names {
     /// How many of the cluster's own names and environments are among these.
     pub fn firmness(&self, cluster: &Self) -> usize {
         cluster.firm.iter().filter(|name| self.all.contains(name)).count()
-            + self.environments.intersection(&cluster.environments).count()
+            + self.environments.iter().filter(|named| cluster.environments.contains(*named)).count()
     }
 
     /// How strongly the names point at a cluster: by its own names, by any shared name, then by the words of names and

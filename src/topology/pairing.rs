@@ -194,7 +194,7 @@ impl ClusterIndex {
         Ok(self.nearest(basis, clue, others).assuming(Some(AssumptionKind::Environment.in_file(clue.path))))
     }
 
-    /// The candidates that share the most names, and then the most folders, with a clue.
+    /// The candidates that share the most names, and then the most folders, with a clue. They come in order.
     fn nearest(&self, basis: Option<Basis>, clue: &Clue, candidates: Vec<usize>) -> Pairing {
         if candidates.len() == 1 {
             return Pairing::new(basis.unwrap_or(Basis::OnlyCluster), candidates);
@@ -220,9 +220,13 @@ impl ClusterIndex {
             let common = only_ours.clone().filter(|name| ours.firm.contains(*name) && is_common(name)).count();
             clue.names.firmness(ours) > clue.names.firmness(theirs) + common || only_ours.any(|name| !is_common(name))
         };
-        let left = candidates.into_iter().filter(|at| !clusters.contains(at) && !self.clusters[*at].is_local());
+        // Those that were chosen rank alike, so if one shares no name with the clue, none does.
+        let shares_a_name = |at: &usize| clue.names.affinity(&self.clusters[*at].names) != (0, 0, 0);
+        let named = if clusters.first().is_some_and(shares_a_name) { clusters.as_slice() } else { &[] };
+        let is_left = |at: &usize| clusters.binary_search(at).is_err() && !self.clusters[*at].is_local();
+        let left = candidates.into_iter().filter(is_left);
         let (beaten, rivals): (Vec<_>, Vec<_>) =
-            left.partition(|&rival| clusters.iter().any(|&chosen| tells_apart(chosen, rival)));
+            left.partition(|&rival| named.iter().any(|&chosen| tells_apart(chosen, rival)));
         let basis = basis.unwrap_or(match () {
             () if !rivals.is_empty() => Basis::Nearest,
             () if !beaten.is_empty() => Basis::Name,
