@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
@@ -30,11 +31,10 @@ pub fn alternatives<'a>(
     roots: &[&Module],
     paths: &[&Path],
 ) -> FxHashMap<&'a Path, Vec<Vec<PathBuf>>> {
-    let chosen = paths.iter().filter(|path| {
+    let chosen = paths.par_iter().filter(|path| {
         !is_automatic(path) || holder(workspace, path).is_none_or(|holder| holder != paths::folder(path))
     });
-    let files =
-        chosen.map(|path| VariableFile { path, names: hcl::variable_names(workspace.files, path) }).collect_vec();
+    let files: Vec<_> = chosen.map(|path| VariableFile { path, names: hcl::variable_names(workspace, path) }).collect();
     if files.is_empty() {
         return FxHashMap::default();
     }

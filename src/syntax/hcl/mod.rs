@@ -30,7 +30,6 @@ pub use self::module::{Catalogue, Module, Workspace};
 pub use self::run::{Dropped, EXHAUSTED, Run};
 pub use self::scope::Scope;
 use super::{Node, Value};
-use crate::discover::Files;
 use crate::model::Str;
 
 /// Opens the part of a string that is unknown. An address may follow, before the closing brace.
@@ -53,8 +52,8 @@ fn hole(address: &str) -> String {
 }
 
 /// The variables that a `.tfvars` file sets. One that does not parse gives the words that start its lines.
-pub fn variable_names(files: &Files, path: &Path) -> BTreeSet<Str> {
-    let Ok(file) = file::HclFile::variables(files, path) else { return BTreeSet::new() };
+pub fn variable_names(workspace: &Workspace, path: &Path) -> BTreeSet<Str> {
+    let Ok(file) = workspace.variable_file(path) else { return BTreeSet::new() };
     match file.body() {
         Ok(body) => body.attributes().map(|given| given.key.as_str().into()).collect(),
         Err(_) => file.source.text.lines().filter_map(|line| Some(line.split_once('=')?.0.trim_end().into())).collect(),

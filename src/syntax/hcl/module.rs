@@ -134,6 +134,7 @@ pub(super) type Fileset = (Vec<Str>, usize);
 /// A root is evaluated once for each variable file, and most of what it reads is the same each time.
 #[derive(Default)]
 pub(super) struct Shared {
+    variable_files: Memo<OsString, Result<Arc<HclFile>, Unknown>>,
     pub texts: Memo<OsString, Option<Arc<SourceFile>>>,
     pub templates: Memo<OsString, Option<Arc<Template>>>,
     /// By folder and pattern.
@@ -152,5 +153,9 @@ impl<'a> Workspace<'a> {
             folders.retain(|folder| !modules.contains_key(folder) && files.is_folder(folder));
         }
         Self { catalogue, files, modules, shared: Shared::default() }
+    }
+
+    pub(super) fn variable_file(&self, path: &Path) -> Result<Arc<HclFile>, Unknown> {
+        self.shared.variable_files.get(path.into(), || HclFile::variables(self.files, path).map(Arc::new))
     }
 }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::file::HclFile;
 use super::{Module, Scope, Workspace};
 use crate::model::{Cause, Skipped, Span, Str, Unit, Unknown, paths};
 use crate::syntax::{Node, yaml};
@@ -97,7 +96,7 @@ impl<'a> Run<'a> {
     }
 
     fn read_variables(&self, path: &Path) -> Result<Vec<(Str, Node)>, Unknown> {
-        let (file, scope) = (HclFile::variables(self.workspace.files, path)?, self.scope());
+        let (file, scope) = (self.workspace.variable_file(path)?, self.scope());
         let (context, given) = (scope.context(&file), file.body().map_err(Unknown::clone)?.attributes());
         Ok(given.map(|given| (given.key.as_str().into(), context.value(&given.value))).collect())
     }

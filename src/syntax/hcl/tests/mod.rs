@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::*;
+use crate::discover::Files;
 
 /// One expression a line, then ` => ` and what `tofu console` gives for it, as JSON.
 const TABLE: &str = include_str!("../../../../fixtures/terraform/expressions.txt");
