@@ -51,6 +51,7 @@ pub fn read(context: Context, listed: &[&Listed]) -> Found {
     let mut found =
         roots.par_iter().map(|root| evaluate(context, &workspace, root)).reduce(Found::default, Found::merged);
     found.inventory.skipped.extend(workspace.modules.values().flat_map(|module| module.problems()).map(Into::into));
+    workspace.discard();
     found
 }
 

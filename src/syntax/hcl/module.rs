@@ -155,6 +155,12 @@ impl<'a> Workspace<'a> {
         Self { catalogue, files, modules, shared: Shared::default() }
     }
 
+    /// Frees the syntax trees on another thread, since nothing need wait for that.
+    pub fn discard(self) {
+        let trees = (self.modules, self.shared);
+        rayon::spawn(move || drop(trees));
+    }
+
     pub(super) fn variable_file(&self, path: &Path) -> Result<Arc<HclFile>, Unknown> {
         self.shared.variable_files.get(path.into(), || HclFile::variables(self.files, path).map(Arc::new))
     }
