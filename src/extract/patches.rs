@@ -16,7 +16,9 @@ pub fn check(reader: &mut Reader, document: &Document) {
     let items = settings.into_iter().flat_map(|(_, settings)| {
         ["patches", "patchesStrategicMerge", "patchesJson6902"].map(|field| settings.items_at(field))
     });
-    let inline = items.flatten().flat_map(|item| yaml::parse_string(item.get("patch").unwrap_or(item)).into_roots());
+    let strings = &reader.context.cache.strings;
+    let parsed = items.flatten().map(|item| strings.parse(item.get("patch").unwrap_or(item)));
+    let inline = parsed.flat_map(|patches| yaml::Parsed::clone(&patches).into_roots());
     let is_json_patch = |root: &&Node| root.items().first().is_some_and(|operation| operation.get("op").is_some());
     let strictness = std::mem::replace(&mut reader.strictness, Strictness::Loose);
     for patch in inline.chain(Some(root).filter(is_json_patch).cloned()) {
