@@ -27,7 +27,7 @@ pub fn recognises(text: &str) -> bool {
     let has = |key: &str| {
         memchr::memmem::find_iter(text.as_bytes(), key).any(|at| at == 0 || text.as_bytes()[at - 1] == b'\n')
     };
-    has("helmfiles:") || has("bases:") && has("releases:") || has("releases:") && text.contains(" chart:")
+    has("helmfiles:") || has("releases:") && (has("bases:") || text.contains(" chart:"))
 }
 
 /// The releases of each environment.

@@ -75,9 +75,12 @@ impl<'a> State<'a> {
         }
     }
 
-    /// A part is filled in twice, since it may use the values that it declares.
+    /// A part that declares values or bases is filled in twice, since it may use them.
     fn add_part(&mut self, part: &Span) {
-        for root in self.filled(part, None).into_roots() {
+        let (mut parsed, files_before) = (self.filled(part, None), self.used.len());
+        let mut has_values = false;
+        for yaml::Document { root, .. } in &parsed.documents {
+            has_values |= root.get("values").or(root.get("environments")).is_some();
             for base in root.items_at("bases").iter().filter_map(Node::as_str) {
                 self.add_file(&paths::join(&self.folder, base));
             }
@@ -86,7 +89,9 @@ impl<'a> State<'a> {
                 self.add_environment(settings);
             }
         }
-        let parsed = self.filled(part, None);
+        if has_values || self.used.len() > files_before {
+            parsed = self.filled(part, None);
+        }
         self.unread.extend(parsed.broken.iter().map(|broken| broken.why.clone()));
         for document in parsed.documents {
             self.parts.push(if document.branching {
@@ -147,7 +152,7 @@ impl<'a> State<'a> {
         };
         match paths::file_name(path).ends_with(".gotmpl") {
             true => self.filled(&Span::whole(&file), release),
-            false => yaml::parse(&file, |_| true),
+            false => self.cache.whole(path).map_or_else(|_| yaml::parse(&file, |_| true), Arc::unwrap_or_clone),
         }
     }
 
