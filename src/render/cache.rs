@@ -64,15 +64,24 @@ impl<'a> ParseCache<'a> {
         drop(self.texts.get((&file.path).into(), || Ok(Arc::clone(file))));
     }
 
+    pub fn remember_objects(&self, path: &Path, parsed: &Arc<Parsed>) {
+        drop(self.objects.get(path.into(), || Ok(Arc::clone(parsed))));
+    }
+
     pub fn text(&self, path: &Path) -> Result<Arc<SourceFile>, Unknown> {
         self.texts.get(path.into(), || self.files.read(path).map_err(|why| Cause::from(why).in_file(path)))
     }
 
     /// The documents of a file that can matter to a build.
     pub fn objects(&self, path: &Path) -> Result<Arc<Parsed>, Unknown> {
-        let is_referable = |text: &str| yaml::top_level_field(text, "kind").is_some_and(Self::is_referable);
-        let is_wanted = |text: &str| self.matters(text) || self.reads_referable() && is_referable(text);
-        self.objects.get(path.into(), || Ok(Arc::new(yaml::parse(&self.text(path)?, is_wanted))))
+        self.objects.get(path.into(), || Ok(Arc::new(self.parse_objects(&self.text(path)?, self.reads_referable()))))
+    }
+
+    pub fn parse_objects(&self, file: &Arc<SourceFile>, with_referable: bool) -> Parsed {
+        yaml::parse(file, |text| {
+            let kind = yaml::top_level_field(text, "kind");
+            with_referable && kind.is_some_and(Self::is_referable) || self.relevance.matters_as(text, kind)
+        })
     }
 
     /// Every document of a file, all of which must parse.

@@ -27,6 +27,11 @@ pub fn is_deployer(root: &Node) -> bool {
     Deployer::of(root).is_some()
 }
 
+/// Whether it is a deployer that may refer to other objects by name.
+pub fn may_refer(document: &Document) -> bool {
+    Deployer::of(&document.root).is_some_and(|one| !matches!(one, Deployer::Application | Deployer::ApplicationSet))
+}
+
 impl Deployer {
     pub fn of(root: &Node) -> Option<Self> {
         Some(match group_and_kind(root)? {
@@ -38,11 +43,6 @@ impl Deployer {
             ("helm.cattle.io", "HelmChartConfig") => Self::K3sChartConfig,
             _ => return None,
         })
-    }
-
-    /// Whether it may refer to other objects by name.
-    pub fn refers(self) -> bool {
-        !matches!(self, Self::Application | Self::ApplicationSet)
     }
 
     /// Whether all it makes is a release.

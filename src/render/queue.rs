@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::deployer::Deployer;
+use super::deployer::{Deployer, may_refer};
 use super::helm::{self, Release, Renderer};
 use super::index::Index;
 use super::kustomize::{self, Tools};
@@ -29,10 +29,10 @@ pub type Wanted<'a> = &'a (dyn Fn(&Release) -> bool + Sync);
 
 /// Builds and renders everything that is deployed.
 pub fn deploy(cache: &ParseCache, plan: &Plan, renderer: &Renderer, wanted: Wanted) -> Rendered {
-    let refers = |document: &Document| Deployer::of(&document.root).is_some_and(Deployer::refers);
-    if plan.deployers.iter().any(refers) {
+    if plan.deployers.iter().any(may_refer) {
         cache.read_referable();
     }
+    plan.objects.iter().for_each(|(path, parsed)| cache.remember_objects(path, parsed));
     let (starts, used, ready, waiting, installers, releases) = Default::default();
     let index = Index::new(cache, &plan.referable);
     let mut queue = Queue { cache, renderer, wanted, index, starts, used, ready, waiting, installers, releases };

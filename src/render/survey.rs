@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use super::deployer::{DEPLOYER_KINDS, is_deployer};
+use super::deployer::{DEPLOYER_KINDS, is_deployer, may_refer};
 use super::helm::Release;
 use super::{Document, ParseCache, helmfile, kustomize, objects_in};
 use crate::model::{Origin, SourceFile, paths};
 use crate::syntax::{Words, yaml};
+
+/// A smaller file costs less to read again than to keep track of.
+const WORTH_NOTING: usize = 8 << 10;
 
 /// Everything that builds or deploys something.
 #[derive(Clone, Default)]
@@ -21,6 +24,8 @@ pub struct Plan {
     pub releases: Vec<Release>,
     /// The files that hold objects which a deployer may refer to.
     pub referable: Vec<PathBuf>,
+    /// What [`ParseCache::objects`] would give for some files, as the survey has found out on its way.
+    pub objects: Vec<(PathBuf, Arc<yaml::Parsed>)>,
 }
 
 impl Plan {
@@ -41,11 +46,9 @@ impl Plan {
             may_deploy |= matters && deploys(text, kind);
         }
         if may_deploy {
-            let origin = Arc::new(Origin::file(file.path.clone()));
-            for whole in yaml::parse(file, |text| deploys(text, yaml::top_level_field(text, "kind"))).documents {
-                let roots = objects_in(&whole.root).into_iter().filter(is_deployer);
-                self.deployers.extend(roots.map(|root| Document { root, ..Document::parsed(&whole, &origin) }));
-            }
+            self.add_deployers(cache, file, is_referable);
+        } else if !matters && !is_referable && file.text.len() > WORTH_NOTING {
+            self.objects.push((file.path.clone(), Arc::default()));
         }
         self.referable.extend(is_referable.then(|| file.path.clone()));
         if kustomize::is_kustomization(&file.path) {
@@ -60,6 +63,18 @@ impl Plan {
         true
     }
 
+    fn add_deployers(&mut self, cache: &ParseCache, file: &Arc<SourceFile>, has_referable: bool) {
+        let (parsed, origin) = (cache.parse_objects(file, true), Arc::new(Origin::file(file.path.clone())));
+        let before = self.deployers.len();
+        for whole in &parsed.documents {
+            let roots = objects_in(&whole.root).into_iter().filter(is_deployer);
+            self.deployers.extend(roots.map(|root| Document { root, ..Document::parsed(whole, &origin) }));
+        }
+        if !has_referable || self.deployers.iter().skip(before).any(may_refer) {
+            self.objects.push((file.path.clone(), Arc::new(parsed)));
+        }
+    }
+
     pub fn builds_anything(&self) -> bool {
         !(self.kustomizations.is_empty() && self.deployers.is_empty() && self.helmfiles.is_empty())
     }
@@ -71,6 +86,7 @@ impl Plan {
         self.deployers.extend(other.deployers);
         self.releases.extend(other.releases);
         self.referable.extend(other.referable);
+        self.objects.extend(other.objects);
         self
     }
 }
