@@ -22,7 +22,7 @@ pub struct Names {
 
 impl Names {
     pub fn of_path(folders: &Folders, path: &Path) -> Self {
-        let mut names = Self { stem: Str::from(paths::stem(path)).to_ascii_lowercase(), ..Self::default() };
+        let mut names = Self { stem: lowered(paths::stem(path)), ..Self::default() };
         for folder in folders.up_from(paths::folder(path)).collect_vec().into_iter().rev() {
             let (name, environments) = (paths::file_name(folder), folders.environments_of(folder));
             names.add(name, !environments.is_empty() || folders.is_named_for_a_target(folder));
@@ -34,7 +34,7 @@ impl Names {
         if paths::file_name(path).contains(".tfvars") || folders.is_in(conventions::CLUSTER_LISTS, path) {
             names.add_cluster_name(conventions::variant(path).unwrap_or(paths::stem(path)));
         } else if let Some(variant) = conventions::variant(path) {
-            names.stem = Str::from(variant).to_ascii_lowercase();
+            names.stem = lowered(variant);
         }
         names
     }
@@ -53,7 +53,7 @@ impl Names {
     }
 
     pub fn add(&mut self, name: &str, is_firm: bool) {
-        let name = Str::from(name).to_ascii_lowercase();
+        let name = lowered(name);
         if conventions::is_one_of(conventions::GENERIC, &name) {
             return;
         }
@@ -98,7 +98,7 @@ impl Names {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.all.iter().any(|own| own.eq_ignore_ascii_case(name))
+        self.all.contains(&lowered(name))
     }
 
     pub fn has_words_of(&self, name: &str) -> bool {
@@ -108,4 +108,13 @@ impl Names {
     pub fn has_environment_of(&self, name: &str) -> bool {
         environments_in_words(name).iter().any(|named| self.environments.contains(named))
     }
+}
+
+fn lowered(name: &str) -> Str {
+    if name.is_ascii() { Str::from(name).to_ascii_lowercase() } else { Str::from_str_to_lowercase(name) }
+}
+
+#[test]
+fn letter_case_does_not_count_in_any_script() {
+    assert!(Names::of_destination("Örebro").has("öREBRO"));
 }
