@@ -274,6 +274,23 @@ impl Node {
         change(self);
     }
 
+    /// Whether it, or a node at any depth, passes the test.
+    fn has_node(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.has_node(test))
+    }
+
+    /// As [`Node::rewrite`], but only for the nodes that pass the test. The rest of the tree stays shared.
+    pub fn rewrite_where(&mut self, test: &impl Fn(&Node) -> bool, change: &mut impl FnMut(&mut Node)) {
+        if self.children().any(|child| child.has_node(test)) {
+            self.items_mut().into_iter().flatten().for_each(|item| item.rewrite_where(test, change));
+            let entries = self.map_mut().into_iter().flat_map(|map| &mut map.entries);
+            entries.for_each(|entry| entry.value.rewrite_where(test, change));
+        }
+        if test(self) {
+            change(self);
+        }
+    }
+
     /// Equality of content: spans and the order of keys do not count.
     pub fn same_data(&self, other: &Node) -> bool {
         match (&self.value, &other.value) {

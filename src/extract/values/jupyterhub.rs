@@ -66,9 +66,9 @@ pub fn own_tolerations<'a>(root: &'a Node, path: &str, at: &Span) -> (Vec<Tolera
 
 /// The values, with each kind of server that a user can start written out in the fields of a pod.
 pub fn with_servers_as_pods(mut root: Node) -> Node {
-    if root.has_key(&|key| key == USERS) {
-        root.rewrite(&mut |values| values.child_mut(&Step::Key(USERS.into())).into_iter().for_each(write_servers));
-    }
+    root.rewrite_where(&|values| values.entry(USERS).is_some(), &mut |values| {
+        values.child_mut(&Step::Key(USERS.into())).into_iter().for_each(write_servers);
+    });
     root
 }
 

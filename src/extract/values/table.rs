@@ -67,9 +67,7 @@ pub fn extra_tolerations(map: &Node) -> Option<&Entry> {
 pub fn with_defaults_applied(root: &Node) -> Node {
     let mut root = root.clone();
     for row in &TABLE.pod_defaults {
-        if root.has_key(&|key| key == row.defaults) {
-            root.rewrite(&mut |map| row.apply(map));
-        }
+        root.rewrite_where(&|map| map.entry(&row.defaults).is_some(), &mut |map| row.apply(map));
     }
     root
 }

@@ -41,10 +41,10 @@ impl<'a> Variables<'a> {
 
     pub fn substitute(&self, root: &mut Node) {
         let switch = |place| root.at(place)?.get("kustomize.toolkit.fluxcd.io/substitute")?.as_str();
-        if !has_variable(root) || ["metadata.annotations", "metadata.labels"].map(switch).contains(&Some("disabled")) {
+        if ["metadata.annotations", "metadata.labels"].map(switch).contains(&Some("disabled")) {
             return;
         }
-        root.rewrite(&mut |node| {
+        root.rewrite_where(&has_variable, &mut |node| {
             for entry in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
                 if entry.key.contains("${") {
                     entry.key = self.expand(&entry.key, 0).into();
@@ -126,9 +126,7 @@ impl<'a> Variables<'a> {
 
 fn has_variable(node: &Node) -> bool {
     let is_variable = |text: &str| text.contains("${");
-    node.as_str().is_some_and(is_variable)
-        || node.entries().iter().any(|entry| is_variable(&entry.key))
-        || node.children().any(has_variable)
+    node.as_str().is_some_and(is_variable) || node.entries().iter().any(|entry| is_variable(&entry.key))
 }
 
 /// Splits at the brace that closes the one before `text`.

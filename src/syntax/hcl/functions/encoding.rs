@@ -50,10 +50,8 @@ fn encode(call: &Call, write: fn(&Json) -> String) -> Evaluated {
     let mut value = call.context.scope.run.weighed(call.argument(0)?.clone());
     // Text cannot show that a collection has more members, so such a collection is written as unknown.
     let mut shown = value.clone();
-    shown.rewrite(&mut |node| {
-        if node.is_partial() && node.as_str().is_none() {
-            *node = Node::unknown(&node.span);
-        }
+    shown.rewrite_where(&|node| node.as_str().is_none() && node.is_partial(), &mut |node| {
+        *node = Node::unknown(&node.span);
     });
     let mut json = shown.to_json(&hole(""));
     json.sort_all_objects();
