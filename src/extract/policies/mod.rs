@@ -8,10 +8,10 @@ use super::workloads::KUEUE_LABEL;
 use super::{Reader, limit_range, pod};
 use crate::model::platforms::Plugin;
 use crate::model::{
-    Effect, Grant, Grantor, Injection, InjectionKind, Requirement, RuntimeClass, Scope, Text, Toleration, keys,
+    Effect, Grant, Grantor, Injection, InjectionKind, Requirement, RuntimeClass, Scope, Str, Text, Toleration, keys,
 };
 use crate::render::group_and_kind;
-use crate::syntax::{Node, yaml};
+use crate::syntax::{Entry, Node, yaml};
 
 pub const KINDS: [&str; 6] =
     ["PolicyException", "LimitRange", "RuntimeClass", "Namespace", "ResourceFlavor", "Scheduler"];
@@ -44,23 +44,30 @@ pub fn read(reader: &mut Reader, root: &Node) -> bool {
 
 /// Every installer has its own field for `--enable-admission-plugins`, and each is named much like the flag.
 pub fn find_plugins(reader: &mut Reader, node: &Node) {
-    let enables = |name: &str| {
-        let name = name.to_ascii_lowercase();
-        name.contains("admission")
-            && (name.contains("plugins") || name.contains("control"))
-            && !name.contains("disable")
-    };
-    let fields = node.entries().iter().filter(|entry| entry.key.contains("dmission") && enables(&entry.key));
-    let named = node.get("value").filter(|_| node.str_at("name").is_some_and(enables));
-    let flag = Some(node).filter(|node| node.as_str().is_some_and(|text| text.contains("enable-admission-plugins=")));
-    for list in fields.map(|entry| &entry.value).chain(named).chain(flag).flat_map(Node::one_or_many) {
-        let words = list.as_str().unwrap_or_default().split(|c: char| !c.is_ascii_alphabetic());
-        for plugin in words.filter_map(|word| word.parse::<Plugin>().ok()) {
-            let found = injection(reader, InjectionKind::Plugin(plugin), Scope::default(), &list.span);
-            reader.out.deployed.injections.push(found);
-        }
+    if node.as_str().is_some_and(|text| text.contains("enable-admission-plugins=")) {
+        add_plugins(reader, node);
     }
-    node.children().for_each(|child| find_plugins(reader, child));
+    for Entry { key, value, .. } in node.entries() {
+        let name = if key == "value" { node.str_at("name").unwrap_or_default() } else { key };
+        if name.len() >= "admissionplugins".len() && enables_plugins(name) {
+            value.one_or_many().iter().for_each(|list| add_plugins(reader, list));
+        }
+        find_plugins(reader, value);
+    }
+    node.items().iter().for_each(|item| find_plugins(reader, item));
+}
+
+fn enables_plugins(name: &str) -> bool {
+    let name = Str::from(name).to_ascii_lowercase();
+    name.contains("admission") && (name.contains("plugins") || name.contains("control")) && !name.contains("disable")
+}
+
+fn add_plugins(reader: &mut Reader, list: &Node) {
+    let words = list.as_str().unwrap_or_default().split(|c: char| !c.is_ascii_alphabetic());
+    for plugin in words.filter_map(|word| word.parse::<Plugin>().ok()) {
+        let found = injection(reader, InjectionKind::Plugin(plugin), Scope::default(), &list.span);
+        reader.out.deployed.injections.push(found);
+    }
 }
 
 fn runtime_class(reader: &mut Reader, root: &Node) {
