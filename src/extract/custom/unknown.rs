@@ -94,7 +94,8 @@ fn search<'a>(node: &'a Node, path: &mut String, found: &mut Vec<(String, &'a No
     let items = node.items().iter().map(|item| ("[]", "", item));
     let fields =
         node.entries().iter().filter(|entry| entry.key != "affinity" || entry.value.get("nodeAffinity").is_none());
-    for (mark, key, child) in items.chain(fields.map(|entry| (".", entry.key.as_str(), &entry.value))) {
+    let children = items.chain(fields.map(|entry| (".", entry.key.as_str(), &entry.value)));
+    for (mark, key, child) in children.filter(|(.., child)| child.is_map() || child.is_list()) {
         let length = path.len();
         path.extend([mark, key]);
         search(child, path, found);
