@@ -23,6 +23,7 @@ pub struct ParseCache<'a> {
     pub strings: ParsedStrings,
     pub relevance: &'a Relevance,
     reads_referable: AtomicBool,
+    present: Memo<OsString, bool>,
     texts: ByPath<SourceFile>,
     objects: ByPath<Parsed>,
     whole: ByPath<Parsed>,
@@ -30,8 +31,8 @@ pub struct ParseCache<'a> {
 
 impl<'a> ParseCache<'a> {
     pub fn new(files: &'a Files, relevance: &'a Relevance) -> Self {
-        let (strings, reads_referable, texts, objects, whole) = Default::default();
-        Self { files, strings, relevance, reads_referable, texts, objects, whole }
+        let (strings, reads_referable, present, texts, objects, whole) = Default::default();
+        Self { files, strings, relevance, reads_referable, present, texts, objects, whole }
     }
 
     /// Frees the trees on another thread, since nothing need wait for that.
@@ -104,10 +105,14 @@ impl<'a> ParseCache<'a> {
 
     /// The top of the repository in which `written` is a path. That may be any folder above `referrer`.
     pub fn top_for(&self, written: &str, referrer: &Path) -> Option<PathBuf> {
-        let tops: Vec<_> = referrer.ancestors().skip(1).take_while(|top| top.starts_with(self.files.root())).collect();
-        let exists = |path: PathBuf| self.files.is_folder(&path) || self.files.is_file(&path);
-        let mut top_down = tops.into_iter().rev().chain([self.files.root()]);
-        top_down.find(|top| exists(paths::join(top, written.trim_start_matches('/')))).map(Path::to_owned)
+        let exists = |top: &&Path| {
+            let path = paths::join(top, written.trim_start_matches('/'));
+            self.present.get((&path).into(), || self.files.is_folder(&path) || self.files.is_file(&path))
+        };
+        let depth = paths::depth_below(referrer, self.files.root());
+        let tops = std::iter::successors(Some(paths::folder(referrer)), |below| Some(paths::folder(below)));
+        let tops: Vec<_> = tops.take(depth.saturating_sub(1)).chain([self.files.root()]).collect();
+        tops.into_iter().rfind(exists).map(Path::to_owned)
     }
 
     /// Finds a path that is written from the top of a repository.
