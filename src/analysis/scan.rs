@@ -24,9 +24,9 @@ use crate::topology;
 /// How many files a thread takes at a time. With more, one core may sit idle while another finishes.
 const BATCH: usize = 32;
 
-/// A file's own path decides, so that a new file changes only one batch.
+/// A file's own path decides, so that a new file changes only one batch. A script may take as long as a whole batch.
 fn starts_batch(file: &Listed) -> bool {
-    FxBuildHasher.hash_one(file.path.as_os_str()).is_multiple_of(BATCH as u64)
+    file.kind == FileKind::Shell || FxBuildHasher.hash_one(file.path.as_os_str()).is_multiple_of(BATCH as u64)
 }
 
 pub struct Scan {
@@ -92,7 +92,8 @@ pub fn scan(context: Context, request: &Request, roots: &[PathBuf], widened: boo
     let Listing { files: listed, skipped } = listing.without_go_dependencies(cache.files, roots).tidied();
 
     let in_terraform: Vec<&Listed> = listed.iter().filter(|file| file.kind == FileKind::Terraform).collect();
-    let survey = listed.par_chunk_by(|_, next| !starts_batch(next)).map(|batch| {
+    let batches = listed.chunk_by(|_, next| !starts_batch(next)).collect_vec();
+    let survey = batches.into_par_iter().with_max_len(1).map(|batch| {
         let read = |context: Context| batch.iter().fold(Surveyed::default(), |all, file| all.add(context, file));
         let names = || batch.iter().map(|file| file.path.as_os_str().as_encoded_bytes()).collect_vec().join(&0);
         reuse.map_or_else(|| read(context), |reuse| reuse.surveyed.get(context, names(), read))
@@ -154,7 +155,8 @@ pub fn scan(context: Context, request: &Request, roots: &[PathBuf], widened: boo
 }
 
 fn read_rendered(context: Context, rendered: Rendered, focus: &Focus) -> Inventory {
-    let wanted = rendered.documents.into_par_iter().filter(|document| !focus.is_excluded(document.root.span.path()));
+    let documents = rendered.documents.into_par_iter().with_max_len(BATCH);
+    let wanted = documents.filter(|document| !focus.is_excluded(document.root.span.path()));
     let read = wanted.fold(Inventory::default, |mut inventory, document| {
         let (workloads, defects) = (inventory.deployed.workloads.len(), inventory.defects.len());
         extract::document(context, &document, &mut inventory);

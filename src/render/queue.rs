@@ -172,7 +172,8 @@ impl Queue<'_> {
     }
 
     fn run(&mut self, wave: Vec<(Route, Job)>) {
-        let made: Vec<_> = wave.par_iter().map(|(route, job)| self.work(&self.starts[route.start].path, job)).collect();
+        let jobs = wave.par_iter().with_max_len(1);
+        let made: Vec<_> = jobs.map(|(route, job)| self.work(&self.starts[route.start].path, job)).collect();
         wave.iter().zip(made).for_each(|((route, _), made)| self.take(route, made));
     }
 

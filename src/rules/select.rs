@@ -45,7 +45,7 @@ pub fn run(
     inline: &[InlineIgnore],
     selection: &Selection,
 ) -> Checked {
-    let active = RULES.par_iter().filter_map(|rule| Some((rule, selection.level(rule)?)));
+    let active = RULES.par_iter().with_max_len(1).filter_map(|rule| Some((rule, selection.level(rule)?)));
     let found = active.flat_map_iter(|(rule, level)| {
         let findings = match rule.check {
             Check::Text(check) => {

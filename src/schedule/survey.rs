@@ -93,7 +93,7 @@ impl Survey {
         };
         // Few chunks, since each remembers its conclusions, but enough that no core waits long for another.
         let chunk = survey.workloads.len().div_ceil(16 * rayon::current_num_threads()).max(1);
-        let chunks = survey.workloads.par_chunks(chunk).flat_map_iter(|workloads| {
+        let chunks = survey.workloads.par_chunks(chunk).with_max_len(1).flat_map_iter(|workloads| {
             let (mut memory, survey) = (Memory::default(), &survey);
             let mut last: Option<(&Workload, Vec<Pairing>)> = None;
             workloads.iter().map(move |workload| {

@@ -48,8 +48,8 @@ pub fn read(context: Context, listed: &[&Listed]) -> Found {
     let workspace =
         Workspace::load(context.cache.files, folders, Catalogue { outline: modules::outline, linked: draft::LINKED });
     let roots = roots::find(&workspace, listed, walk::is_worth_parsing);
-    let mut found =
-        roots.par_iter().map(|root| evaluate(context, &workspace, root)).reduce(Found::default, Found::merged);
+    let evaluated = roots.par_iter().with_max_len(1).map(|root| evaluate(context, &workspace, root));
+    let mut found = evaluated.reduce(Found::default, Found::merged);
     found.inventory.skipped.extend(workspace.modules.values().flat_map(|module| module.problems()).map(Into::into));
     workspace.discard();
     found

@@ -40,7 +40,11 @@ impl<'a> Renderer<'a> {
             self.pull_all(references.flat_map(|reference| self.remote_needs(reference)).unique().collect());
         }
         self.helm.progress.start(Task::Render, releases.len());
-        let each = releases.par_iter().map(|release| self.render(release)).inspect(|_| self.helm.progress.advance(1));
+        let each = releases
+            .par_iter()
+            .with_max_len(1)
+            .map(|release| self.render(release))
+            .inspect(|_| self.helm.progress.advance(1));
         let mut rendered: Vec<_> = each.collect();
         self.helm.progress.finish();
         ignored::spare_shared(releases, &mut rendered);
