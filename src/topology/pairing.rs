@@ -88,7 +88,10 @@ impl ClusterIndex {
     }
 
     fn clue<'a>(&self, path: &'a Path) -> Clue<'a> {
-        Clue { path, names: Names::of_path(&self.folders, path) }
+        // A path's names can neither choose nor rule out a lone cluster that has none of its own.
+        let is_moot =
+            matches!(&self.clusters[..], [only] if only.names.firm.is_empty() && only.names.environments.is_empty());
+        Clue { path, names: if is_moot { Names::default() } else { Names::of_path(&self.folders, path) } }
     }
 
     fn is_named_by(&self, names: &Names, at: usize) -> bool {
