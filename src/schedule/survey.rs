@@ -1,11 +1,10 @@
 //! Every workload against the clusters that it is paired with.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::admission::{Admitted, admit};
 use super::conclusion::{Conclusion, Digest, is_confined};
@@ -34,13 +33,17 @@ pub struct Survey {
     /// The kinds of assumption that the configuration vouches for.
     pub vouched: Vec<AssumptionKind>,
     /// The positions of each cluster's workloads.
-    by_cluster: HashMap<usize, Vec<usize>>,
+    by_cluster: Vec<Vec<usize>>,
     /// Why what comes from each of these is paired with no cluster.
     unpaired: FxHashMap<Arc<Origin>, Unknown>,
 }
 
 /// For each cluster, the conclusions on the pods that it has seen.
 type Memory = FxHashMap<usize, FxHashMap<Admitted, Conclusion>>;
+
+fn clusters_of(deployments: &[Deployment]) -> impl Iterator<Item = usize> {
+    deployments.iter().flat_map(|one| &one.standings).map(|standing| standing.cluster)
+}
 
 impl Survey {
     pub fn new(
@@ -82,13 +85,13 @@ impl Survey {
         );
         let digests = clusters.par_iter().map(|cluster| Digest::new(cluster, &asked)).collect();
         let mut survey = Self {
+            by_cluster: vec![Vec::new(); clusters.len()],
             clusters,
             digests,
             policies,
             workloads,
             deployments: Vec::new(),
             vouched: vouched.into(),
-            by_cluster: HashMap::new(),
             unpaired: FxHashMap::default(),
         };
         // Few chunks, since each remembers its conclusions, but enough that no core waits long for another.
@@ -109,10 +112,10 @@ impl Survey {
         });
         survey.deployments = chunks.collect();
         survey.drop_repeats();
-        let members = survey.deployments.iter().enumerate().flat_map(|(at, deployments)| {
-            deployments.iter().flat_map(|one| &one.standings).map(move |standing| (standing.cluster, at)).unique()
-        });
-        survey.by_cluster = members.into_group_map();
+        for (at, deployments) in survey.deployments.iter().enumerate() {
+            clusters_of(deployments).for_each(|cluster| survey.by_cluster[cluster].push(at));
+        }
+        survey.by_cluster.iter_mut().for_each(Vec::dedup);
         let alone =
             survey.each().filter(|(_, deployments)| deployments.is_empty()).map(|(workload, _)| &workload.origin);
         survey.unpaired =
@@ -123,25 +126,17 @@ impl Survey {
     /// Two Argo CD Applications often cover one folder, and two variable files lead to one manifest.
     fn drop_repeats(&mut self) {
         let mut seen = FxHashSet::default();
-        let is_first = |(workload, deployments): (&Workload, &[Deployment])| {
+        let kept = self.each().map(|(workload, deployments)| {
             let identity = || {
-                let clusters =
-                    deployments.iter().flat_map(|one| &one.standings).map(|standing| standing.cluster).collect_vec();
-                (
-                    workload.object.clone(),
-                    workload.span.path().to_owned(),
-                    workload.span.line(),
-                    workload.part.clone(),
-                    workload.pod.clone(),
-                    clusters,
-                )
+                let Workload { object, span, part, pod, .. } = workload;
+                (object, span.path().as_os_str(), span.line(), part, pod, clusters_of(deployments).collect_vec())
             };
             let Origin { deployers, build, home, .. } = &*workload.origin;
             let is_own_source =
                 deployers.is_empty() && (build.is_some() || home.as_os_str() == workload.span.path().as_os_str());
             is_own_source || seen.insert(identity())
-        };
-        let kept = self.each().map(is_first).collect_vec();
+        });
+        let kept = kept.collect_vec();
         let [mut for_workloads, mut for_deployments] = [kept.iter(), kept.iter()];
         self.workloads.retain(|_| for_workloads.next() == Some(&true));
         self.deployments.retain(|_| for_deployments.next() == Some(&true));
@@ -226,7 +221,8 @@ impl Survey {
             deployment::assumptions(pod, cluster, digest.pools(cluster), standing.conclusion)
         });
         let all = workload.assumptions.iter().cloned().chain(of_pairing).chain(deciding);
-        deployment.assumptions = all.filter(|one| !self.vouched.contains(&one.kind)).unique().collect();
+        deployment.assumptions =
+            all.filter(|one| !self.vouched.contains(&one.kind)).unique_with_hasher(FxBuildHasher).collect();
     }
 
     pub fn admitted(&self, workload: &Workload, cluster: usize) -> Admitted {
@@ -253,7 +249,7 @@ impl Survey {
     }
 
     pub fn positions_on(&self, cluster: usize) -> &[usize] {
-        self.by_cluster.get(&cluster).map_or(&[], Vec::as_slice)
+        self.by_cluster.get(cluster).map_or(&[], Vec::as_slice)
     }
 
     /// The workloads that would be accepted, and about which something can be said.
@@ -282,7 +278,7 @@ impl Survey {
             deployments.iter().filter(|_| workload.valid).flat_map(|deployment| &deployment.assumptions);
         let assumptions =
             workload.assumptions.iter().chain(of_deployments).filter(|one| !self.vouched.contains(&one.kind));
-        match (unknown, assumptions.unique().collect_vec()) {
+        match (unknown, assumptions.unique_with_hasher(FxBuildHasher).collect_vec()) {
             (Some(unknown), _) => State::Undecided(unknown),
             (None, assumptions) if assumptions.is_empty() => State::Proven,
             (None, assumptions) => State::Assumed(assumptions),

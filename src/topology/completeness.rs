@@ -1,13 +1,14 @@
 //! Whether a cluster has all its pools declared, and if not, why.
 
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
 use super::located::Located;
 use crate::model::{Cause, Cluster, Founding, Platform, Pool, PoolKind, Sign, Taint, keys};
 
 pub fn settle(located: &mut Located, signs: &[&Sign]) {
     let (cluster, is_founded) = (&mut located.cluster, located.founding.is_some());
-    cluster.pools = std::mem::take(&mut cluster.pools).into_iter().unique().collect();
+    cluster.pools = std::mem::take(&mut cluster.pools).into_iter().unique_with_hasher(FxBuildHasher).collect();
     cluster.assumptions = std::mem::take(&mut cluster.assumptions).into_iter().unique().collect();
     if is_founded {
         lift_gpu_taint(cluster);
