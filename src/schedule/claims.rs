@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::model::{
     Answer, Assumption, AssumptionKind, Claim, Cluster, PersistentVolume, Span, Storage, StorageKey, StorageObject,
@@ -26,8 +27,10 @@ pub struct VolumeTopology {
 
 pub fn storage_by_cluster(objects: Vec<StorageObject>, clusters: &[Cluster], index: &ClusterIndex) -> Storage {
     let mut storage = Storage::default();
-    for object in objects {
-        for pairing in index.pairings(&object.origin).unwrap_or_default() {
+    let pairings: Vec<_> =
+        objects.par_iter().map(|object| index.pairings(&object.origin).unwrap_or_default()).collect();
+    for (object, pairings) in objects.into_iter().zip(pairings) {
+        for pairing in pairings {
             let assumption = object.origin.assumptions.first().cloned().or(pairing.assumption);
             let object = Arc::new(StorageObject { assumption, ..object.clone() });
             pairing.clusters.iter().for_each(|&at| storage.add(&clusters[at].name, &object));
