@@ -12,13 +12,14 @@ use crate::syntax::{Node, Value};
 /// The full parser wants a key's colon within 1,024 characters.
 const LONGEST_KEY: usize = 1000;
 
-pub fn document(text: &str, place: Place) -> Option<Vec<Node>> {
+/// Reads `text`, which is `original` with some bytes masked.
+pub fn document(text: &str, original: &str, place: Place) -> Option<Vec<Node>> {
     // Control characters and tabs, and the first bytes of the other characters that YAML treats specially.
     let is_special = |byte: u8| (byte < b' ' && byte != b'\n') | matches!(byte, 0x7F | 0xC2 | 0xEF);
     if text.bytes().fold(false, |found, byte| found | is_special(byte)) {
         return None;
     }
-    let mut reader = Reader { text, at: 0, line: 0, anchors: Vec::new(), tree: Builder::new(place) };
+    let mut reader = Reader { text, original, at: 0, line: 0, anchors: Vec::new(), tree: Builder::new(place) };
     reader.skip_to_token();
     reader.collection(reader.at, 0)?;
     (reader.at == text.len()).then(|| reader.tree.into_roots())
@@ -33,6 +34,7 @@ enum Within {
 
 struct Reader<'a> {
     text: &'a str,
+    original: &'a str,
     at: usize,
     /// Where the current line starts.
     line: usize,
@@ -188,16 +190,25 @@ impl<'a> Reader<'a> {
         if matches!(first, b'"' | b'\'') {
             let end = start + 1 + memchr::memchr3(first, b'\\', b'\n', self.text.as_bytes().get(start + 1..)?)?;
             self.at = end + 1;
-            let text = self.text.get(start + 1..end).filter(|_| self.byte(end) == first)?;
+            let text = self.unmasked(start + 1..end).filter(|_| self.byte(end) == first)?;
             return Some((Value::String(text.into()), start..self.at));
         }
         let is_sign = matches!(first, b'-' | b'.') && (start == self.line || b" \n,]}".contains(&self.byte(start + 1)));
         if is_sign || !(first.is_ascii_alphanumeric() || b"-./_$(<+~^=".contains(&first)) {
             return None;
         }
-        let text = self.text.get(start..self.end_of_plain(start, within)?)?.trim_ascii_end();
-        self.at = start + text.len();
-        Some((scalar::resolve(text), start..self.at))
+        self.at = start + self.text.get(start..self.end_of_plain(start, within)?)?.trim_ascii_end().len();
+        Some((scalar::resolve(self.unmasked(start..self.at)?), start..self.at))
+    }
+
+    /// A masked placeholder keeps its name, for whatever fills it in later.
+    fn unmasked(&self, range: Range<usize>) -> Option<&'a str> {
+        let text = self.text.get(range.clone())?;
+        if std::ptr::eq(self.text, self.original) || !text.contains("$_") {
+            Some(text)
+        } else {
+            self.original.get(range)
+        }
     }
 
     fn end_of_plain(&self, mut at: usize, within: Within) -> Option<usize> {
@@ -249,7 +260,7 @@ mod tests {
 
     use super::*;
     use crate::model::{SourceFile, Span};
-    use crate::syntax::yaml::{build, documents_in};
+    use crate::syntax::yaml::{build, documents_in, template};
 
     fn outline(node: &Node) -> String {
         let entries = node.entries().iter().chain(node.shadowed());
@@ -264,12 +275,14 @@ mod tests {
     }
 
     /// Whether the quick reader takes the text. If so, the full parser must give the same values and places.
-    fn is_read_alike(text: &str) -> bool {
+    fn is_read_alike(original: &str) -> bool {
+        let masked = template::mask(original, 0);
+        let text = masked.as_ref().map_or(original, |masked| &masked.text);
         let file = SourceFile::named("", text);
         let place = |range| Span::new(&file, range);
         let outlines = |roots: Vec<Node>| roots.iter().map(outline).collect::<Vec<_>>();
-        let Some(quick) = document(text, &place) else { return false };
-        assert_eq!(Some(outlines(quick)), build::documents(text, text, &place).ok().map(outlines), "{text}");
+        let Some(quick) = document(text, original, &place) else { return false };
+        assert_eq!(Some(outlines(quick)), build::documents(text, original, &place).ok().map(outlines), "{text}");
         true
     }
 
@@ -289,9 +302,10 @@ mod tests {
     fn random_lines_are_read_as_by_the_full_parser() {
         const STARTS: [&str; 12] = ["a:", "a: ", "b: ", "b: ", "- ", "- ", "-", "- c: ", "- - ", "'d': ", "<<: ", ""];
         #[rustfmt::skip]
-        const VALUES: [&str; 40] = [
+        const VALUES: [&str; 42] = [
             "", "", "x", "1", "no", "~", "é", "x y", " ", "-", "-x", ".", "...", "---", ":", ": ", "?", "#", " # c", "|", "|-",
             "'", "'q'", "\"q\"", "\"\\n\"", "[", "]", "{", "}", "[]", "[x, 1]", "{a: x}", ",", ", ", "&k", "&k ", "*k", "${V}", "%", "!",
+            "{{ v }}", "'{{ v }}'",
         ];
         let (mut random, mut taken) = (fastrand::Rng::with_seed(1), 0);
         for _ in 0..std::env::var("ROUNDS").map_or(100_000, |rounds| rounds.parse().unwrap()) {

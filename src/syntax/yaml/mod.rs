@@ -136,7 +136,7 @@ fn split(text: &str) -> Vec<Range<usize>> {
 
 fn parse_part(text: &str, place: Place) -> Result<Vec<Document>, (Cause, usize)> {
     let documents = |roots: Vec<Node>, branching| roots.into_iter().map(|root| Document { root, branching }).collect();
-    let (problem, offset) = match block::document(text, place).map_or_else(|| build_leniently(text, place), Ok) {
+    let (problem, offset) = match block::document(text, text, place).map_or_else(|| build_leniently(text, place), Ok) {
         Ok(roots) => return Ok(documents(roots, template::has_ytt_directives(text))),
         Err(Failure::Limit(limit, offset)) => return Err((limit, offset)),
         Err(Failure::Syntax(problem, offset)) => (problem, offset),

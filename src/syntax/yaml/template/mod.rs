@@ -9,6 +9,7 @@ use regex::Regex;
 
 use self::branches::Branches;
 use self::tags::Role;
+use super::block;
 use super::build::{self, Place};
 use crate::model::{SourceFile, Span, pattern};
 use crate::syntax::Node;
@@ -22,7 +23,7 @@ static UNQUOTED_PLACEHOLDER: LazyLock<Regex> =
 
 pub struct Masked<'a> {
     original: &'a str,
-    text: String,
+    pub(super) text: String,
     branches: Branches,
 }
 
@@ -38,8 +39,7 @@ pub fn mask(text: &str, failed_at: usize) -> Option<Masked<'_>> {
     let (before_error, after_error) = text.as_bytes().split_at(failed_at.min(text.len()));
     let failing_line = memchr::memrchr(b'\n', before_error).unwrap_or(0)
         ..=before_error.len() + memchr::memchr(b'\n', after_error).unwrap_or(after_error.len());
-    let mut is_template = BARE_PLACEHOLDER.is_match(text)
-        || text.get(*failing_line.start()..*failing_line.end()).is_some_and(|line| UNQUOTED_PLACEHOLDER.is_match(line));
+    let mut is_template = false;
     // The indentation of the current line, for as long as nothing else is on it.
     let mut indentation = Some(0);
     for tag in tags::find(text) {
@@ -66,7 +66,8 @@ pub fn mask(text: &str, failed_at: usize) -> Option<Masked<'_>> {
         }
     }
     masked.text.push_str(text.get(masked.text.len()..)?);
-    is_template.then_some(masked)
+    let failing_line = text.get(*failing_line.start()..*failing_line.end()).unwrap_or_default();
+    (is_template || BARE_PLACEHOLDER.is_match(text) || UNQUOTED_PLACEHOLDER.is_match(failing_line)).then_some(masked)
 }
 
 impl Masked<'_> {
@@ -74,7 +75,9 @@ impl Masked<'_> {
     pub fn documents(&self, place: Place) -> Option<Vec<(Node, bool)>> {
         // Branches are matched with nodes by their offsets in this text, which `place` would lose.
         let file = SourceFile::named("", &self.text);
-        let roots = build::documents(&self.text, self.original, &|range| Span::new(&file, range)).ok()?;
+        let in_text = |range| Span::new(&file, range);
+        let roots = block::document(&self.text, self.original, &in_text)
+            .or_else(|| build::documents(&self.text, self.original, &in_text).ok())?;
         let document = |whole: Node| {
             let common = self.branches.common_part(&whole);
             let branching = common.is_none();
