@@ -131,6 +131,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Anchors count from 1, and 0 is none.
+    #[inline]
     pub fn scalar(&mut self, value: Value, range: Range<usize>, anchor: usize) {
         let end = range.end;
         self.finish(Node { value, span: (self.place)(range) }, anchor, Bulk { nodes: 1, depth: 0 }, end);
@@ -186,16 +187,22 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    #[inline]
     fn finish(&mut self, node: Node, anchor: usize, bulk: Bulk, end: usize) {
         self.typed += 1;
         if anchor != 0 {
-            self.anchors.insert(anchor, (node.clone(), bulk));
+            self.add_anchor(anchor, &node, bulk);
         }
         if let Some(parent) = self.open.last_mut() {
             parent.bulk = Bulk { nodes: parent.bulk.nodes + bulk.nodes, depth: parent.bulk.depth.max(bulk.depth + 1) };
             parent.range.end = parent.range.end.max(end);
         }
         self.done.push(node);
+    }
+
+    #[cold]
+    fn add_anchor(&mut self, anchor: usize, node: &Node, bulk: Bulk) {
+        self.anchors.insert(anchor, (node.clone(), bulk));
     }
 }
 

@@ -2,8 +2,10 @@
 
 use crate::syntax::Value;
 
+#[inline]
 pub fn resolve(text: &str) -> Value {
     match text {
+        _ if text.len() > "false".len() && text.as_bytes()[0].is_ascii_alphabetic() => Value::String(text.into()),
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Value::Bool(true),
         "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Value::Bool(false),
