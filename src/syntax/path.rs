@@ -10,9 +10,15 @@ pub enum Step {
     Index(usize),
 }
 
-fn keys(path: &str) -> impl Iterator<Item = &str> {
-    // For text this short, a set of characters is found sooner than a single one.
-    path.split(['.']).filter(|key| !key.is_empty())
+fn keys(mut path: &str) -> impl Iterator<Item = &str> {
+    // `split` takes longer to set up than such short text takes to read.
+    let keys = std::iter::from_fn(move || {
+        let end = path.bytes().position(|byte| byte == b'.').unwrap_or(path.len());
+        let key = path.get(..end).filter(|_| !path.is_empty())?;
+        path = path.get(end + 1..).unwrap_or_default();
+        Some(key)
+    });
+    keys.filter(|key| !key.is_empty())
 }
 
 impl Node {
