@@ -62,7 +62,7 @@ fn is_separator(byte: &u8) -> bool {
     std::path::is_separator(char::from(*byte))
 }
 
-// Paths here are clean, and the next four are asked of every file several times, so the components are not parsed.
+// Paths here are clean, and the next few are asked of every file several times, so the components are not parsed.
 
 #[cfg(unix)]
 pub fn folder(path: &Path) -> &Path {
@@ -90,6 +90,16 @@ pub fn depth_below(path: &Path, base: &Path) -> usize {
     let base = bytes(base).split_last().filter(|(last, _)| is_separator(last)).map_or(bytes(base), |(_, rest)| rest);
     let below = bytes(path).strip_prefix(base).filter(|below| below.len() > 1 && is_separator(&below[0]));
     below.map_or(0, |below| below.iter().filter(|byte| is_separator(byte)).count())
+}
+
+/// As `Path::ancestors`, for an absolute path.
+pub fn ancestors(path: &Path) -> impl Iterator<Item = &Path> {
+    std::iter::successors(Some(path), |below| Some(folder(below)).filter(|above| bytes(above) != bytes(below)))
+}
+
+/// As `Path::starts_with`.
+pub fn is_within(path: &Path, base: &Path) -> bool {
+    bytes(path) == bytes(base) || depth_below(path, base) > 0
 }
 
 pub fn stem(path: &Path) -> &str {
@@ -129,6 +139,7 @@ mod tests {
     fn a_folder_is_the_parent() {
         for path in ["/a/b/c", "/a/b/", "/a/b", "/a", "/", "a/b", "a"].map(Path::new) {
             assert_eq!(folder(path), path.parent().unwrap_or(path));
+            assert!(ancestors(path).eq(path.ancestors()), "{path:?}");
         }
     }
 

@@ -110,8 +110,7 @@ impl<'a> ParseCache<'a> {
             self.present.get((&path).into(), || self.files.is_folder(&path) || self.files.is_file(&path))
         };
         let depth = paths::depth_below(referrer, self.files.root());
-        let tops = std::iter::successors(Some(paths::folder(referrer)), |below| Some(paths::folder(below)));
-        let tops: Vec<_> = tops.take(depth.saturating_sub(1)).chain([self.files.root()]).collect();
+        let tops: Vec<_> = paths::ancestors(referrer).take(depth).skip(1).chain([self.files.root()]).collect();
         tops.into_iter().rfind(exists).map(Path::to_owned)
     }
 

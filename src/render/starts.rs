@@ -1,6 +1,7 @@
 //! Where deployments start: the overlays, helmfiles and Flux or Argo CD objects that nothing else deploys.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -60,18 +61,20 @@ pub fn candidates(cache: &ParseCache, plan: &Plan) -> (Vec<Candidate>, Vec<Candi
 /// Splits off the candidates that no other names, and so are worth building first. By then most of the rest have turned
 /// out to be part of them. Of the files that deploy the folder which holds them, the first is taken for the start.
 pub fn unnamed(candidates: Vec<Candidate>, inner: &[Candidate]) -> (Vec<Candidate>, Vec<Candidate>) {
-    let mut named_by = FxHashMap::<&Path, &Path>::default();
+    let mut named_by = FxHashMap::<&OsStr, &Path>::default();
     for Candidate { path, names, .. } in candidates.iter().chain(inner) {
         for name in names {
-            let namer = named_by.entry(name).or_insert(path);
-            if !path.starts_with(name) {
+            let namer = named_by.entry(name.as_os_str()).or_insert(path);
+            if !paths::is_within(path, name) {
                 *namer = path;
             }
         }
     }
     let is_named = |one: &Candidate| {
         let own = if kustomize::is_kustomization(&one.path) { paths::folder(&one.path) } else { &one.path };
-        one.path.ancestors().filter_map(|above| named_by.get(above)).any(|by| !by.starts_with(own))
+        paths::ancestors(&one.path)
+            .filter_map(|above| named_by.get(above.as_os_str()))
+            .any(|by| !paths::is_within(by, own))
     };
     let mut named = candidates.iter().map(is_named).collect::<Vec<_>>().into_iter();
     candidates.into_iter().partition(|_| named.next() == Some(false))

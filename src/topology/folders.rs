@@ -136,7 +136,7 @@ impl Folders {
 
     /// A folder and those around it, as far as their names count.
     pub fn up_from<'a>(&self, start: &'a Path) -> impl Iterator<Item = &'a Path> + use<'a> {
-        std::iter::successors(Some(start), |one| Some(folder(one))).take(paths::depth_below(start, &self.base))
+        paths::ancestors(start).take(paths::depth_below(start, &self.base))
     }
 
     /// Whether the folder around a path has one of these names.

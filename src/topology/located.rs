@@ -111,7 +111,7 @@ impl Located {
     pub fn reaches(&self, path: &Path) -> bool {
         match &self.reach {
             Reach::Everywhere => true,
-            Reach::Sample(folder) | Reach::Local(folder) => path.starts_with(folder),
+            Reach::Sample(folder) | Reach::Local(folder) => paths::is_within(path, folder),
         }
     }
 
