@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::model::Span;
 
 /// How far to look for a line, which keeps the search linear.
@@ -22,10 +24,10 @@ pub struct Alignment {
 
 /// The lines that are not blank, without their indentation, each with its offset.
 fn contents(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = text.split_inclusive('\n').scan(0, |offset, line| {
-        let start = *offset + line.len() - line.trim_start().len();
-        *offset += line.len();
-        Some((start, line.trim()))
+    let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
+    let lines = starts.chain([text.len()]).tuple_windows().filter_map(|(start, end)| {
+        let content = text.get(start..end)?.trim_ascii_start();
+        Some((end - content.len(), content.trim_ascii_end()))
     });
     lines.filter(|(_, content)| !content.is_empty())
 }
@@ -43,7 +45,7 @@ impl Alignment {
         let mut lines = Vec::new();
         let mut next = 0;
         for (start, content) in contents(text) {
-            let key = content.split_inclusive(':').next().unwrap_or(content);
+            let key = content.split_inclusive([':']).next().unwrap_or(content);
             let same = |at: &usize| typed[*at].1 == content;
             let computed = |at: &usize| is_template[*at] && typed[*at].1.starts_with(key);
             let mut ahead = next..typed.len().min(next + LOOKAHEAD);
