@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use hcl_edit::structure::Block;
+use compact_str::CompactStringExt;
+use hcl_edit::structure::{Block, Structure};
 use hcl_edit::template::Template;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -19,19 +20,25 @@ use crate::syntax::yaml::ParsedStrings;
 
 static LOCAL_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"source\s*=\s*"(\.\.?(?:/[^"]*)?)""#));
 
+/// Which file of a module, and which part of that.
+type Position = (usize, usize);
+
+#[derive(Default)]
 pub struct Module {
     pub folder: PathBuf,
     files: Vec<HclFile>,
     unread: Vec<Unknown>,
     pub(super) installed: Vec<Installed>,
     pub(super) is_outline: bool,
+    /// Each instance of the module, and each variable file, looks up the same names.
+    found: Memo<Str, Option<Position>>,
 }
 
 impl Module {
     /// Our own short account of a remote module. `rules/terraform-modules.yaml` says how its language differs.
     pub fn outline(code: &str) -> Self {
         let files = vec![HclFile::new(SourceFile::named("outline", code))];
-        Self { folder: PathBuf::new(), files, unread: Vec::new(), installed: Vec::new(), is_outline: true }
+        Self { files, is_outline: true, ..Self::default() }
     }
 
     fn load(files: &Files, folder: &Path) -> Self {
@@ -49,7 +56,7 @@ impl Module {
             files: code,
             unread,
             installed: installed::list(files, folder),
-            is_outline: false,
+            ..Self::default()
         }
     }
 
@@ -66,25 +73,38 @@ impl Module {
     }
 
     /// The top-level blocks of one type, in the files whose text passes `worth_parsing`.
-    pub(super) fn blocks<'a>(
-        &'a self,
-        kind: &str,
-        worth_parsing: impl Fn(&str) -> bool,
-    ) -> Vec<(&'a HclFile, &'a Block)> {
-        let files = self.files.iter().filter(|file| {
+    pub(super) fn blocks(&self, kind: &str, worth_parsing: impl Fn(&str) -> bool) -> Vec<(&HclFile, &Block)> {
+        self.positions(kind, worth_parsing).into_iter().filter_map(|position| self.block_at(position)).collect()
+    }
+
+    pub(super) fn block(&self, kind: &str, labels: &[&str]) -> Option<(&HclFile, &Block)> {
+        self.find(kind, labels, |block| block.has_exact_labels(labels))
+    }
+
+    /// The first block of a type that passes `test`. The answer is kept, so `names` must be all that the test looks for.
+    pub(super) fn find(&self, kind: &str, names: &[&str], test: impl Fn(&Block) -> bool) -> Option<(&HclFile, &Block)> {
+        let search = || {
+            let candidates = self.positions(kind, |text| names.iter().all(|name| text.contains(name)));
+            candidates.into_iter().find(|&position| self.block_at(position).is_some_and(|(_, block)| test(block)))
+        };
+        self.block_at(self.found.get([kind].iter().chain(names).join_compact("\n"), search)?)
+    }
+
+    fn positions(&self, kind: &str, worth_parsing: impl Fn(&str) -> bool) -> Vec<Position> {
+        let files = self.files.iter().enumerate().filter(|(_, file)| {
             file.may_have(kind)
                 && (self.is_outline
                     || file.parsed().is_some_and(|body| body.is_ok() && kind != "resource")
                     || worth_parsing(&file.source.text))
         });
-        let bodies = files.filter_map(|file| Some((file, file.body().ok()?)));
-        let blocks = bodies.flat_map(|(file, body)| body.blocks().map(move |block| (file, block)));
-        blocks.filter(|(_, block)| block.has_ident(kind)).collect()
+        let bodies = files.filter_map(|(at, file)| Some((at, file.body().ok()?)));
+        let is_of_kind = |part: &Structure| part.as_block().is_some_and(|block| block.has_ident(kind));
+        bodies.flat_map(|(file, body)| body.iter().positions(is_of_kind).map(move |part| (file, part))).collect()
     }
 
-    pub(super) fn block(&self, kind: &str, labels: &[&str]) -> Option<(&HclFile, &Block)> {
-        let candidates = self.blocks(kind, |text| labels.iter().all(|label| text.contains(label)));
-        candidates.into_iter().find(|(_, block)| block.has_exact_labels(labels))
+    fn block_at(&self, (file, part): Position) -> Option<(&HclFile, &Block)> {
+        let file = self.files.get(file)?;
+        Some((file, file.body().ok()?.get(part)?.as_block()?))
     }
 
     /// The folder that a `module` block calls, if it is a local one.

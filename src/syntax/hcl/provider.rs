@@ -31,8 +31,7 @@ fn setting(scope: &Scope, provider @ (name, alias): Address, path: &str) -> Opti
     let is_it = |block: &Block| {
         block.has_exact_labels(&[name]) && block.body.get_attribute("alias").and_then(|own| own.value.as_str()) == alias
     };
-    let blocks = scope.module.blocks("provider", |text| text.contains(name));
-    if let Some((file, found)) = blocks.into_iter().find(|(_, block)| is_it(block)) {
+    if let Some((file, found)) = scope.module.find("provider", &[name, alias.unwrap_or_default()], is_it) {
         let (context, first) = (scope.context(file), path.split('.').next()?);
         return block::tree(context, &found.body, &block::heading(context, found), &|key| key == first).lookup(path);
     }

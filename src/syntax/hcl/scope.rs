@@ -80,8 +80,8 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn local_definition(&self, name: &str) -> Option<(Context<'_>, &Expression)> {
-        let mut blocks = self.module.blocks("locals", |text| text.contains(name)).into_iter();
-        blocks.find_map(|(file, locals)| Some((self.context(file), &locals.body.get_attribute(name)?.value)))
+        let (file, locals) = self.module.find("locals", &[name], |locals| locals.body.has_attribute(name))?;
+        Some((self.context(file), &locals.body.get_attribute(name)?.value))
     }
 
     pub(super) fn local(&self, name: &str, at: &Span) -> Node {
