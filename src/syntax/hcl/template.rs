@@ -67,16 +67,17 @@ impl Output<'_> {
 
     fn literal(&mut self, text: &str) {
         let text = match self.depth {
-            0 => text.replace('\n', &format!("\n{}", self.indent)),
-            _ => text.replace(&format!("\n{}", self.surplus), "\n"),
+            0 if !self.indent.is_empty() => &text.replace('\n', &format!("\n{}", self.indent)),
+            1.. if !self.surplus.is_empty() => &text.replace(&format!("\n{}", self.surplus), "\n"),
+            _ => text,
         };
         // Terraform reads a template line by line, so a `~` strips within one line.
         let (first, rest) = text.split_at(text.find('\n').map_or(text.len(), |at| at + 1));
         self.last_literal = self.text.len();
         self.text.push_str(if std::mem::take(&mut self.strips_next) { first.trim_start() } else { first });
-        for line in rest.split_inclusive('\n') {
-            self.last_literal = self.text.len();
-            self.text.push_str(line);
+        self.text.push_str(rest);
+        if let Some(last_line) = rest.split_inclusive('\n').next_back() {
+            self.last_literal = self.text.len() - last_line.len();
         }
     }
 
