@@ -1,5 +1,7 @@
 //! Functions to and from JSON, YAML and base64.
 
+use std::iter::{once, repeat_n};
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value as Json;
@@ -67,26 +69,44 @@ pub(super) fn json(value: &Json) -> String {
 }
 
 fn yaml_document(value: &Json) -> String {
-    yaml(value, 0) + if matches!(value, Json::Null | Json::Bool(_) | Json::Number(_)) { "\n...\n" } else { "\n" }
+    let mut text = Vec::new();
+    write_yaml(value, 0, &mut text);
+    text.extend(if matches!(value, Json::Null | Json::Bool(_) | Json::Number(_)) { "\n...\n" } else { "\n" }.bytes());
+    String::from_utf8(text).unwrap_or_default()
 }
 
 /// Block style with every string quoted, as Terraform writes it.
-fn yaml(value: &Json, indent: usize) -> String {
-    let break_at = |indent: usize| format!("\n{}", " ".repeat(indent));
-    let field = |(key, value): (&String, &Json)| {
-        let key = Json::from(key.as_str());
-        match value {
-            Json::Array(items) if !items.is_empty() => format!("{key}:{}{}", break_at(indent), yaml(value, indent)),
-            Json::Object(map) if !map.is_empty() => {
-                format!("{key}:{}{}", break_at(indent + 2), yaml(value, indent + 2))
+fn write_yaml(value: &Json, indent: usize, text: &mut Vec<u8>) {
+    let break_at = |indent: usize, text: &mut Vec<u8>| text.extend(once(b'\n').chain(repeat_n(b' ', indent)));
+    match value {
+        Json::Array(items) if !items.is_empty() => {
+            for (at, item) in items.iter().enumerate() {
+                if at > 0 {
+                    break_at(indent, text);
+                }
+                text.extend(b"- ");
+                write_yaml(item, indent + 2, text);
             }
-            _ => format!("{key}: {value}"),
         }
-    };
-    let lines: Vec<_> = match value {
-        Json::Array(items) => items.iter().map(|item| format!("- {}", yaml(item, indent + 2))).collect(),
-        Json::Object(map) => map.iter().map(field).collect(),
-        _ => Vec::new(),
-    };
-    if lines.is_empty() { value.to_string() } else { lines.join(&break_at(indent)) }
+        Json::Object(map) if !map.is_empty() => {
+            for (at, (key, value)) in map.iter().enumerate() {
+                if at > 0 {
+                    break_at(indent, text);
+                }
+                _ = serde_json::to_writer(&mut *text, key);
+                text.push(b':');
+                let below = match value {
+                    Json::Array(items) if !items.is_empty() => Some(indent),
+                    Json::Object(map) if !map.is_empty() => Some(indent + 2),
+                    _ => None,
+                };
+                match below {
+                    Some(indent) => break_at(indent, text),
+                    None => text.push(b' '),
+                }
+                write_yaml(value, below.unwrap_or(indent), text);
+            }
+        }
+        _ => _ = serde_json::to_writer(text, value),
+    }
 }
