@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::json::{self, Marks};
 use crate::discover::Files;
-use crate::model::{Cause, SourceFile, Span, Unit, Unknown, pattern};
+use crate::model::{Cause, Memo, SourceFile, Span, Unit, Unknown, pattern};
 
 /// The parser recurses once for each operator of an expression, so a long enough chain would exhaust the stack.
 static LONG_CHAIN: LazyLock<Regex> =
@@ -23,8 +23,12 @@ pub struct HclFile {
     pub source: Arc<SourceFile>,
     /// For a `.tf.json` file, `source` is a translation, and these lead back to the original.
     marks: Option<Marks>,
-    body: OnceLock<Result<Body, Unknown>>,
+    body: OnceLock<Result<Arc<Body>, Unknown>>,
+    bodies: Bodies,
 }
+
+/// By their text, since files are often copied from one root to the next. A failure has its line, if it has one.
+pub type Bodies = Arc<Memo<String, Result<Arc<Body>, (Cause, Option<usize>)>>>;
 
 /// Where the values of some code are said to be.
 #[derive(Clone, Copy)]
@@ -55,12 +59,13 @@ impl HclFile {
                     .is_some_and(|before| at == 0 || before.trim_end_matches([' ', '\t']).ends_with('\n'))
             })
         };
-        Self { kinds: BLOCK_KINDS.into_iter().filter(opens).collect(), source, marks: None, body: OnceLock::new() }
+        let kinds = BLOCK_KINDS.into_iter().filter(opens).collect();
+        Self { kinds, source, marks: None, body: OnceLock::new(), bodies: Bodies::default() }
     }
 
     /// A file of a module, in either syntax.
-    pub fn code(files: &Files, path: &Path) -> Result<Self, Unknown> {
-        Self::read(files, path, json::Contents::Blocks)
+    pub fn code(files: &Files, path: &Path, bodies: &Bodies) -> Result<Self, Unknown> {
+        Ok(Self { bodies: Arc::clone(bodies), ..Self::read(files, path, json::Contents::Blocks)? })
     }
 
     pub fn variables(files: &Files, path: &Path) -> Result<Self, Unknown> {
@@ -86,26 +91,28 @@ impl HclFile {
 
     /// `None` until something has been looked up in it.
     pub fn parsed(&self) -> Option<Result<&Body, &Unknown>> {
-        self.body.get().map(Result::as_ref)
+        self.body.get().map(Result::as_deref)
     }
 
     pub fn body(&self) -> Result<&Body, &Unknown> {
-        let parsed = self.body.get_or_init(|| {
-            let text = &self.source.text;
-            if text.lines().any(|line| line.len() > 4000 && !line.contains('"') && LONG_CHAIN.is_match(line)) {
-                return Err(Cause::Limit(500, Unit::Operators).in_file(&self.source.path));
-            }
-            hcl_edit::parser::parse_body(text).map_err(|error| {
-                let cause = match error.message() {
-                    message if message.contains("recursion") || message.contains("nest") => {
-                        Cause::Limit(64, Unit::Levels)
-                    }
-                    message => Cause::InvalidSyntax(message.into()),
-                };
-                let line = self.source.line_range(error.location().line()).unwrap_or_default();
-                cause.at(&self.place().span(&self.source, line))
-            })
-        });
-        parsed.as_ref()
+        let (source, text) = (&self.source, &self.source.text);
+        let located = |(cause, line): (Cause, Option<usize>)| match line {
+            Some(line) => cause.at(&self.place().span(source, source.line_range(line).unwrap_or_default())),
+            None => cause.in_file(&source.path),
+        };
+        self.body.get_or_init(|| self.bodies.get(text.clone(), || parse(text)).map_err(located)).as_deref()
     }
+}
+
+fn parse(text: &str) -> Result<Arc<Body>, (Cause, Option<usize>)> {
+    if text.lines().any(|line| line.len() > 4000 && !line.contains('"') && LONG_CHAIN.is_match(line)) {
+        return Err((Cause::Limit(500, Unit::Operators), None));
+    }
+    hcl_edit::parser::parse_body(text).map(Arc::new).map_err(|error| {
+        let cause = match error.message() {
+            message if message.contains("recursion") || message.contains("nest") => Cause::Limit(64, Unit::Levels),
+            message => Cause::InvalidSyntax(message.into()),
+        };
+        (cause, Some(error.location().line()))
+    })
 }

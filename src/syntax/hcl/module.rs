@@ -12,7 +12,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::file::HclFile;
+use super::file::{Bodies, HclFile};
 use super::installed::{self, Installed};
 use crate::discover::Files;
 use crate::model::{Memo, SourceFile, Str, Unknown, paths, pattern};
@@ -41,7 +41,7 @@ impl Module {
         Self { files, is_outline: true, ..Self::default() }
     }
 
-    fn load(files: &Files, folder: &Path) -> Self {
+    fn load(files: &Files, folder: &Path, bodies: &Bodies) -> Self {
         let listed = files.files_in(folder);
         let is_code = |path: &&PathBuf| {
             let name = paths::file_name(path);
@@ -50,7 +50,8 @@ impl Module {
             let stem = name.trim_end_matches(".json");
             stem.ends_with(".tofu") || stem.ends_with(".tf") && !listed.contains(&replacement())
         };
-        let (code, unread) = listed.iter().filter(is_code).map(|path| HclFile::code(files, path)).partition_result();
+        let (code, unread) =
+            listed.iter().filter(is_code).map(|path| HclFile::code(files, path, bodies)).partition_result();
         Self {
             folder: folder.to_owned(),
             files: code,
@@ -165,9 +166,9 @@ pub(super) struct Shared {
 impl<'a> Workspace<'a> {
     /// Reads the modules in `folders`, and the local ones that they call.
     pub fn load(files: &'a Files, mut folders: BTreeSet<PathBuf>, catalogue: Catalogue) -> Self {
-        let mut modules = BTreeMap::new();
+        let (mut modules, bodies) = (BTreeMap::new(), Bodies::default());
         while !folders.is_empty() {
-            let loaded: Vec<_> = folders.par_iter().map(|folder| Module::load(files, folder)).collect();
+            let loaded: Vec<_> = folders.par_iter().map(|folder| Module::load(files, folder, &bodies)).collect();
             folders = loaded.iter().flat_map(Module::likely_callees).collect();
             modules.extend(loaded.into_iter().map(|module| (module.folder.clone(), module)));
             folders.retain(|folder| !modules.contains_key(folder) && files.is_folder(folder));
