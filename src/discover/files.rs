@@ -121,7 +121,7 @@ impl Files {
     /// The files and folders directly in a folder, whether or not they are ignored.
     pub fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
         let mut found = if self.is_folder(folder) { self.system.children(folder) } else { Vec::new() };
-        found.sort();
+        found.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
         found.dedup();
         found
     }

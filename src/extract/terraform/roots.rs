@@ -53,11 +53,7 @@ pub fn find<'a>(workspace: &'a Workspace, listed: &[&Listed], matters: fn(&str) 
     let mut owned = variable_files::alternatives(workspace, &modules, &given.collect_vec());
     let mut roots = Vec::new();
     for module in modules {
-        let beside = workspace
-            .files
-            .files_in(&module.folder)
-            .into_iter()
-            .filter(|path| is_automatic(path) && workspace.files.is_file(path));
+        let beside = module.listed.iter().filter(|path| is_automatic(path) && workspace.files.is_file(path)).cloned();
         let automatic = beside.sorted_by_key(|path| !paths::file_name(path).starts_with("terraform.")).collect_vec();
         let alternatives = owned.remove(module.folder.as_path()).unwrap_or_default();
         let is_library = paths::relative(&module.folder, workspace.files.root())

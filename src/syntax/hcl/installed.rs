@@ -28,14 +28,16 @@ struct Manifest {
     modules: Vec<Installed>,
 }
 
-pub fn list(files: &Files, root: &Path) -> Vec<Installed> {
-    let text = files.read(&root.join(FOLDER).join("modules/modules.json")).ok();
+/// `listed` is what lies in the root.
+pub fn list(files: &Files, listed: &[PathBuf]) -> Vec<Installed> {
+    let Some(folder) = listed.iter().find(|path| paths::file_name(path) == FOLDER) else { return Vec::new() };
+    let text = files.read(&folder.join("modules/modules.json")).ok();
     let manifest = text.and_then(|file| serde_json::from_str::<Manifest>(&file.text).ok());
     let remote = manifest
         .into_iter()
         .flat_map(|all| all.modules)
         .filter(|one| !one.key.is_empty() && !one.source.starts_with('.'));
-    remote.map(|one| Installed { dir: paths::join(root, &one.dir), ..one }).collect()
+    remote.map(|one| Installed { dir: paths::join(paths::folder(folder), &one.dir), ..one }).collect()
 }
 
 impl Installed {

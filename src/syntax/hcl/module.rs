@@ -26,6 +26,8 @@ type Position = (usize, usize);
 #[derive(Default)]
 pub struct Module {
     pub folder: PathBuf,
+    /// All that lies directly in the folder.
+    pub listed: Vec<PathBuf>,
     files: Vec<HclFile>,
     unread: Vec<Unknown>,
     pub(super) installed: Vec<Installed>,
@@ -56,7 +58,8 @@ impl Module {
             folder: folder.to_owned(),
             files: code,
             unread,
-            installed: installed::list(files, folder),
+            installed: installed::list(files, &listed),
+            listed,
             ..Self::default()
         }
     }
