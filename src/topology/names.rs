@@ -20,6 +20,17 @@ pub struct Names {
     stem: Str,
 }
 
+/// How strongly some names point at a cluster. The fields count in their order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Affinity {
+    /// See [`Names::firmness`].
+    pub firm: usize,
+    /// Names of any kind that both have.
+    shared: usize,
+    /// Names that share their words, and the file's name.
+    loose: usize,
+}
+
 impl Names {
     pub fn of_path(folders: &Folders, path: &Path) -> Self {
         let mut names = Self { stem: lowered(paths::stem(path)), ..Self::default() };
@@ -84,12 +95,10 @@ impl Names {
             + self.environments.iter().filter(|named| cluster.environments.contains(*named)).count()
     }
 
-    /// How strongly the names point at a cluster: by its own names, by any shared name, then by the words of names and
-    /// the file's name.
-    pub fn affinity(&self, cluster: &Self) -> (usize, usize, usize) {
+    pub fn affinity(&self, cluster: &Self) -> Affinity {
         let is_alike = |ours: &&Str| cluster.firm.iter().any(|theirs| *ours != theirs && share_words(ours, theirs));
-        let loosely = self.firm.iter().filter(is_alike).count() + usize::from(cluster.firm.contains(&self.stem));
-        (self.firmness(cluster), self.shared(cluster).count(), loosely)
+        let loose = self.firm.iter().filter(is_alike).count() + usize::from(cluster.firm.contains(&self.stem));
+        Affinity { firm: self.firmness(cluster), shared: self.shared(cluster).count(), loose }
     }
 
     /// Whether a name of its own starts with this one, as `prow-build` does with `prow`.

@@ -8,7 +8,7 @@ use super::basis::{Basis, Pairing};
 use super::folders;
 use super::index::ClusterIndex;
 use super::located::{Located, Reach};
-use super::names::Names;
+use super::names::{Affinity, Names};
 use crate::model::{AssumptionKind, Cause, Origin, Str, Unknown, conventions, paths};
 
 /// A file that may say where something runs: its own, or that of an object which deploys it.
@@ -61,21 +61,21 @@ impl ClusterIndex {
             return false;
         }
         let homes = || clusters.iter().map(|&at| self.clusters[at].home.as_path());
-        let holds_all = |folder: &&Path| homes().all(|home| home.starts_with(folder));
+        let holds_all = |folder: &&Path| homes().all(|home| paths::is_within(home, folder));
         let Some(above) = self.folders.up_from(paths::folder(file)).find(holds_all) else { return false };
-        let own_folder = |path: &Path| {
-            let folder = paths::child_towards(above, paths::folder(path))?;
-            conventions::is_telling(paths::file_name(&folder)).then_some(folder)
+        let own_folder = |path| {
+            let folder = paths::ancestors(paths::folder(path)).find(|one| paths::depth_below(one, above) == 1)?;
+            Some(paths::file_name(folder)).filter(|name| conventions::is_telling(name))
         };
-        let (ours, theirs) = (own_folder(file), homes().filter_map(own_folder).unique().collect_vec());
-        theirs.len() > 1 && ours.is_some_and(|ours| !theirs.contains(&ours))
+        let theirs = || homes().filter_map(own_folder);
+        own_folder(file).is_some_and(|ours| !theirs().contains(&ours)) && !theirs().all_equal()
     }
 
     /// The clusters that pools, commands or signs belong to. Those in a folder of samples stay within it, and those of
     /// one environment stay out of another's cluster.
     pub(super) fn beside(&self, origin: &Origin, wanted: impl Fn(&Located) -> bool) -> Vec<usize> {
         let sample = self.folders.sample_around(&origin.home);
-        let stays_inside = |one: &Located| sample.is_none_or(|sample| one.given || one.home.starts_with(sample));
+        let stays_inside = |one: &Located| sample.is_none_or(|sample| one.given || paths::is_within(&one.home, sample));
         let candidates = self.those(|one| one.reaches(&origin.home) && stays_inside(one) && wanted(one));
         let is_for_another =
             |pairing: &Pairing| pairing.assumption.as_ref().is_some_and(|one| one.kind == AssumptionKind::Environment);
@@ -203,36 +203,40 @@ impl ClusterIndex {
             return Pairing::new(basis.unwrap_or(Basis::OnlyCluster), candidates);
         }
         let depth = |at: usize| paths::shared_depth(clue.path, &self.clusters[at].home);
+        let affine = candidates.into_iter().map(|at| (at, clue.names.affinity(&self.clusters[at].names))).collect_vec();
+        let closest = affine.iter().map(|(_, affinity)| *affinity).max().unwrap_or_default();
         let rank = |&at: &usize| {
             let one = &self.clusters[at];
             // An example's own pools come before those of the repository around it.
-            let encloses = matches!(one.reach, Reach::Sample(_));
-            (clue.names.affinity(&one.names), depth(at), encloses, !one.is_local(), !one.is_retired)
+            (depth(at), matches!(one.reach, Reach::Sample(_)), !one.is_local(), !one.is_retired)
         };
-        let clusters = candidates.iter().copied().max_set_by_key(rank);
+        let clusters =
+            affine.iter().filter(|(_, affinity)| *affinity == closest).map(|(at, _)| *at).max_set_by_key(rank);
         // A folder that merely holds both is nearness. Any other shared name is a name.
         let above = paths::parts(clue.path).take(clusters.first().map_or(0, |&at| depth(at))).collect_vec();
-        let tells_apart = |chosen: usize, rival: usize| {
-            let (ours, theirs) = (&self.clusters[chosen].names, &self.clusters[rival].names);
-            let is_name = |name: &&Str| {
-                ours.firm.contains(*name) || !above.iter().any(|folder| folder.eq_ignore_ascii_case(name))
-            };
-            let mut only_ours = clue.names.shared(ours).filter(is_name).filter(|name| !theirs.all.contains(name));
-            // `prow/` may be named for what the clusters `prow` and `prow-build` have in common.
-            let is_common = |name: &Str| conventions::environment(name).is_none() && theirs.extends(name);
-            let common = only_ours.clone().filter(|name| ours.firm.contains(*name) && is_common(name)).count();
-            clue.names.firmness(ours) > clue.names.firmness(theirs) + common || only_ours.any(|name| !is_common(name))
+        let telling_names = |&at: &usize| {
+            let own = &self.clusters[at].names;
+            let shared = clue.names.shared(own).map(|name| (name, own.firm.contains(name)));
+            let is_above = |name: &str| above.iter().any(|folder| folder.eq_ignore_ascii_case(name));
+            shared.filter(|(name, is_firm)| *is_firm || !is_above(name)).collect_vec()
         };
-        // Those that were chosen rank alike, so if one shares no name with the clue, none does.
-        let shares_a_name = |at: &usize| clue.names.affinity(&self.clusters[*at].names) != (0, 0, 0);
-        let named = if clusters.first().is_some_and(shares_a_name) { clusters.as_slice() } else { &[] };
-        let is_left = |at: &usize| clusters.binary_search(at).is_err() && !self.clusters[*at].is_local();
-        let left = candidates.into_iter().filter(is_left);
-        let (beaten, rivals): (Vec<_>, Vec<_>) =
-            left.partition(|&rival| named.iter().any(|&chosen| tells_apart(chosen, rival)));
+        let named = clusters.iter().map(telling_names).dedup().collect_vec();
+        let is_beaten = |&&(rival, affinity): &&(usize, Affinity)| {
+            let theirs = &self.clusters[rival].names;
+            // `prow/` may be named for what the clusters `prow` and `prow-build` have in common.
+            let is_common = |name: &Str| theirs.extends(name) && conventions::environment(name).is_none();
+            named.iter().any(|ours| {
+                let only_ours = ours.iter().filter(|(name, _)| !theirs.all.contains(name));
+                only_ours.clone().any(|(name, _)| !is_common(name))
+                    || closest.firm > affinity.firm + only_ours.filter(|(_, is_firm)| *is_firm).count()
+            })
+        };
+        let left =
+            affine.iter().filter(|(at, _)| clusters.binary_search(at).is_err() && !self.clusters[*at].is_local());
+        let rivals = left.clone().filter(|one| !is_beaten(one)).map(|(at, _)| *at).collect_vec();
         let basis = basis.unwrap_or(match () {
             () if !rivals.is_empty() => Basis::Nearest,
-            () if !beaten.is_empty() => Basis::Name,
+            () if left.count() > 0 => Basis::Name,
             () if clusters.len() == 1 => Basis::OnlyCluster,
             () => Basis::AnyCluster,
         });
