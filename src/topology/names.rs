@@ -14,7 +14,7 @@ pub struct Names {
     /// Whole names in lower case, outermost first.
     pub all: Vec<Str>,
     /// Those that are surely a cluster's or an environment's.
-    pub firm: BTreeSet<Str>,
+    pub firm: Vec<Str>,
     pub environments: BTreeSet<&'static str>,
     /// The file's name without its extension.
     stem: Str,
@@ -68,7 +68,9 @@ impl Names {
         if conventions::is_one_of(conventions::GENERIC, &name) {
             return;
         }
-        self.firm.extend(is_firm.then(|| name.clone()));
+        if is_firm && !self.firm.contains(&name) {
+            self.firm.push(name.clone());
+        }
         if !self.all.contains(&name) {
             self.all.push(name);
         }
