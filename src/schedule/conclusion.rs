@@ -167,10 +167,11 @@ fn refused_everywhere(pod: &Admitted, is_complete: bool, pools: &[&Pool]) -> Con
 pub fn is_set_by_a_pool(requirement: &Requirement, pools: &[&Pool]) -> bool {
     let key = keys::stable_label(requirement.key.get().unwrap_or_default());
     let sets = |pool: &&Pool| {
-        let by_platform = pool.has_nodes() && (keys::may_appear(key, pool.platform) || pool.leaves_to_karpenter(key));
-        by_platform || labels::label_of(pool, requirement).is_some_and(|label| !label.values.is_absent())
+        pool.has_nodes() && pool.leaves_to_karpenter(key)
+            || labels::label_of(pool, requirement).is_some_and(|label| !label.values.is_absent())
     };
-    key == Requirement::NODE_NAME || pools.iter().any(sets)
+    let mut platforms = pools.iter().filter(|pool| pool.has_nodes()).map(|pool| pool.platform).dedup();
+    key == Requirement::NODE_NAME || pools.iter().any(sets) || platforms.any(|one| keys::may_appear(key, one))
 }
 
 /// A key that marks one pool or node, rather than a property that undeclared pools may share.

@@ -173,8 +173,8 @@ pub fn nearest<'a>(requirement: &Requirement, pool: &'a Pool) -> Option<(&'a str
         } else {
             names::is_near_miss(wanted, key)
                 || !label.implied
-                    && !keys::is_generic_label(wanted)
                     && pairs.any(|(theirs, ours)| ours == theirs && is_telling(ours))
+                    && !keys::is_generic_label(wanted)
         }
     };
     pool.labels.iter().find(is_near).map(|(key, label)| (key.as_str(), label))
