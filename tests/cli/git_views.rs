@@ -1,6 +1,6 @@
 //! The working tree, the index and a commit show the same files, however the repository is laid out.
 
-use crate::repo::{GENERAL, GPU, ON_GPU, Repo, Run, TYPO, pod, tainted_cluster};
+use crate::repo::{GENERAL, GPU, ON_GPU, Repo, Run, TYPO, pod, run_in, tainted_cluster};
 
 const LOCAL_CLONES: &str = "-c protocol.file.allow=always";
 
@@ -54,6 +54,16 @@ fn a_tracked_file_is_read_though_gitignore_names_it() {
     repo.write("built/untracked.yaml", pod("c", TYPO));
     repo.commit();
     assert_eq!(findings_of_a_clean_tree(&repo), ["b.gen.yaml:9 invalid-effect", "built/a.yaml:9 invalid-effect"]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_linked_worktree_shares_the_exclude_file() {
+    let repo = Repo::committed(&[("README.md", "")]);
+    repo.git("worktree add linked");
+    repo.write(".git/info/exclude", "scratch.yaml\n");
+    ["linked/a.yaml", "linked/scratch.yaml"].iter().for_each(|name| repo.write(name, pod("a", TYPO)));
+    assert_eq!(run_in(&repo.path("linked"), ". --format json").findings(), ["a.yaml:9 invalid-effect"]);
 }
 
 #[test]

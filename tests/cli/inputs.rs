@@ -26,6 +26,17 @@ fn the_walk_takes_any_case_and_hidden_folders_and_honours_ignores() {
 }
 
 #[test]
+fn an_ignore_file_counts_below_its_folder_and_overrides_those_above() {
+    let repo =
+        Repo::new(&[(".git/info/exclude", "*.yaml\n"), (".gitignore", "!a.yaml\n"), ("x/.gitignore", "/y/a.yaml\n")]);
+    ["a.yaml", "b.yaml", "x/a.yaml", "x/y/a.yaml", "x/z/a.yaml", "y/a.yaml"]
+        .iter()
+        .for_each(|name| repo.write(name, pod("a", TYPO)));
+    assert_eq!(files_with_findings(&repo.lint(".")), ["a.yaml", "x/a.yaml", "x/z/a.yaml", "y/a.yaml"]);
+    assert_eq!(files_with_findings(&repo.lint("x/y x/z")), ["x/z/a.yaml"]);
+}
+
+#[test]
 fn go_dependencies_are_listed_as_skipped_and_read_when_named() {
     let repo = Repo::new(&[("vendor/modules.txt", "# example.com/x v1.0.0\n"), ("vendor/x/a.yaml", &pod("a", TYPO))]);
     let run = repo.lint(".");
