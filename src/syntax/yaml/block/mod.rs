@@ -3,10 +3,9 @@
 //! It gives up on anything else, and on every mistake, and the full parser then reads the document. That takes five
 //! times as long, which is most of a run on a large repository.
 
-use std::ops::Range;
+mod scalars;
 
 use super::build::{Builder, Place};
-use super::scalar;
 use crate::syntax::{Node, Value};
 
 /// The full parser wants a key's colon within 1,024 characters.
@@ -183,141 +182,7 @@ impl<'a> Reader<'a> {
         self.at += 1;
         self.tree.end(self.at - 1..self.at, closer == b'}').ok()
     }
-
-    /// Plain, or quoted with no escapes.
-    fn scalar(&mut self, within: Within) -> Option<(Value, Range<usize>)> {
-        let (start, first) = (self.at, self.byte(self.at));
-        if matches!(first, b'"' | b'\'') {
-            let end = start + 1 + memchr::memchr3(first, b'\\', b'\n', self.text.as_bytes().get(start + 1..)?)?;
-            self.at = end + 1;
-            let text = self.unmasked(start + 1..end).filter(|_| self.byte(end) == first)?;
-            return Some((Value::String(text.into()), start..self.at));
-        }
-        let is_sign = matches!(first, b'-' | b'.') && (start == self.line || b" \n,]}".contains(&self.byte(start + 1)));
-        if is_sign || !(first.is_ascii_alphanumeric() || b"-./_$(<+~^=".contains(&first)) {
-            return None;
-        }
-        self.at = start + self.text.get(start..self.end_of_plain(start, within)?)?.trim_ascii_end().len();
-        Some((scalar::resolve(self.unmasked(start..self.at)?), start..self.at))
-    }
-
-    /// A masked placeholder keeps its name, for whatever fills it in later.
-    fn unmasked(&self, range: Range<usize>) -> Option<&'a str> {
-        let text = self.text.get(range.clone())?;
-        if std::ptr::eq(self.text, self.original) || !text.contains("$_") {
-            Some(text)
-        } else {
-            self.original.get(range)
-        }
-    }
-
-    fn end_of_plain(&self, mut at: usize, within: Within) -> Option<usize> {
-        loop {
-            let rest = self.text.as_bytes().get(at..)?;
-            let sign = match within {
-                Within::Brackets => rest.iter().position(|byte| b"\n:#,[]{}?".contains(byte)),
-                _ => memchr::memchr3(b'\n', b':', b'#', rest),
-            };
-            at += sign.unwrap_or(rest.len());
-            match self.byte(at) {
-                b'\n' | b',' | b']' | b'}' => return Some(at),
-                b':' if matches!(self.byte(at + 1), b' ' | b'\n') => return Some(at),
-                b'#' if self.byte(at - 1) == b' ' => return Some(at),
-                b'[' | b'{' | b':' | b'?' if within == Within::Brackets => return None,
-                _ => at += 1,
-            }
-        }
-    }
-
-    /// `|` or `|-`, whose text starts on the next line.
-    fn literal(&mut self, column: usize, anchor: usize) -> Option<()> {
-        let is_stripped = self.byte(self.at + 1) == b'-';
-        let mut line = self.at + 2 + usize::from(is_stripped);
-        let start = self.after_blanks(line);
-        let (indent, mut text) = (start - line, String::new());
-        if self.byte(line - 1) != b'\n' || indent <= column || self.byte(start) == b'\n' {
-            return None;
-        }
-        while line < self.text.len() {
-            let first = self.after_blanks(line);
-            if first < line + indent && self.byte(first) != b'\n' {
-                break;
-            }
-            let end = self.line_end(first);
-            text.push_str(self.text.get(first.min(line + indent)..=end)?);
-            line = end + 1;
-        }
-        text.truncate(text.trim_end_matches('\n').len() + usize::from(!is_stripped));
-        self.tree.scalar(Value::String(text.into()), start..self.after_blanks(line), anchor);
-        self.at = line - 1;
-        Some(())
-    }
 }
 
 #[cfg(test)]
-mod tests {
-    use std::path::Path;
-
-    use super::*;
-    use crate::model::{SourceFile, Span};
-    use crate::syntax::yaml::{build, documents_in, template};
-
-    fn outline(node: &Node) -> String {
-        let entries = node.entries().iter().chain(node.shadowed());
-        let inner: Vec<_> = match &node.value {
-            Value::List(_) => node.items().iter().map(outline).collect(),
-            Value::Map(_) => {
-                entries.map(|one| format!("{:?} {:?} {}", one.key, one.key_span.range(), outline(&one.value))).collect()
-            }
-            scalar => vec![format!("{scalar:?}")],
-        };
-        format!("{:?} {} {:?} ({})", node.span.range(), node.is_map(), node.extent(), inner.join("\n"))
-    }
-
-    /// Whether the quick reader takes the text. If so, the full parser must give the same values and places.
-    fn is_read_alike(original: &str) -> bool {
-        let masked = template::mask(original, 0);
-        let text = masked.as_ref().map_or(original, |masked| &masked.text);
-        let file = SourceFile::named("", text);
-        let place = |range| Span::new(&file, range);
-        let outlines = |roots: Vec<Node>| roots.iter().map(outline).collect::<Vec<_>>();
-        let Some(quick) = document(text, original, &place) else { return false };
-        assert_eq!(Some(outlines(quick)), build::documents(text, original, &place).ok().map(outlines), "{text}");
-        true
-    }
-
-    /// `MORE_YAML=FOLDER` tries other files.
-    #[test]
-    fn files_are_read_as_by_the_full_parser() {
-        let folder =
-            std::env::var_os("MORE_YAML").unwrap_or(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").into());
-        let files = walkdir::WalkDir::new(folder).into_iter().flatten();
-        let yaml = files.filter(|file| file.path().extension().is_some_and(|extension| extension == "yaml"));
-        let texts = yaml.filter_map(|file| std::fs::read_to_string(file.path()).ok());
-        let taken: usize = texts.map(|text| documents_in(&text).filter(|part| is_read_alike(part)).count()).sum();
-        assert!(taken > 10, "{taken}");
-    }
-
-    #[test]
-    fn random_lines_are_read_as_by_the_full_parser() {
-        const STARTS: [&str; 12] = ["a:", "a: ", "b: ", "b: ", "- ", "- ", "-", "- c: ", "- - ", "'d': ", "<<: ", ""];
-        #[rustfmt::skip]
-        const VALUES: [&str; 42] = [
-            "", "", "x", "1", "no", "~", "é", "x y", " ", "-", "-x", ".", "...", "---", ":", ": ", "?", "#", " # c", "|", "|-",
-            "'", "'q'", "\"q\"", "\"\\n\"", "[", "]", "{", "}", "[]", "[x, 1]", "{a: x}", ",", ", ", "&k", "&k ", "*k", "${V}", "%", "!",
-            "{{ v }}", "'{{ v }}'",
-        ];
-        let (mut random, mut taken) = (fastrand::Rng::with_seed(1), 0);
-        for _ in 0..std::env::var("ROUNDS").map_or(100_000, |rounds| rounds.parse().unwrap()) {
-            let mut text = String::new();
-            for _ in 0..random.usize(1..5) {
-                text += ["", "", "", " ", "  ", "  ", "    "][random.usize(..7)];
-                text += STARTS[random.usize(..STARTS.len())];
-                (0..[0, 1, 1, 1, 2, 4][random.usize(..6)]).for_each(|_| text += VALUES[random.usize(..VALUES.len())]);
-                text += if random.u8(..20) == 0 { "" } else { "\n" };
-            }
-            taken += usize::from(is_read_alike(&text));
-        }
-        assert!(taken > 5000, "{taken}");
-    }
-}
+mod tests;

@@ -1,0 +1,64 @@
+
+use std::path::Path;
+
+use super::*;
+use crate::model::{SourceFile, Span};
+use crate::syntax::yaml::{build, documents_in, template};
+
+fn outline(node: &Node) -> String {
+    let entries = node.entries().iter().chain(node.shadowed());
+    let inner: Vec<_> = match &node.value {
+        Value::List(_) => node.items().iter().map(outline).collect(),
+        Value::Map(_) => {
+            entries.map(|one| format!("{:?} {:?} {}", one.key, one.key_span.range(), outline(&one.value))).collect()
+        }
+        scalar => vec![format!("{scalar:?}")],
+    };
+    format!("{:?} {} {:?} ({})", node.span.range(), node.is_map(), node.extent(), inner.join("\n"))
+}
+
+/// Whether the quick reader takes the text. If so, the full parser must give the same values and places.
+fn is_read_alike(original: &str) -> bool {
+    let masked = template::mask(original, 0);
+    let text = masked.as_ref().map_or(original, |masked| &masked.text);
+    let file = SourceFile::named("", text);
+    let place = |range| Span::new(&file, range);
+    let outlines = |roots: Vec<Node>| roots.iter().map(outline).collect::<Vec<_>>();
+    let Some(quick) = document(text, original, &place) else { return false };
+    assert_eq!(Some(outlines(quick)), build::documents(text, original, &place).ok().map(outlines), "{text}");
+    true
+}
+
+/// `MORE_YAML=FOLDER` tries other files.
+#[test]
+fn files_are_read_as_by_the_full_parser() {
+    let folder = std::env::var_os("MORE_YAML").unwrap_or(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").into());
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten();
+    let yaml = files.filter(|file| file.path().extension().is_some_and(|extension| extension == "yaml"));
+    let texts = yaml.filter_map(|file| std::fs::read_to_string(file.path()).ok());
+    let taken: usize = texts.map(|text| documents_in(&text).filter(|part| is_read_alike(part)).count()).sum();
+    assert!(taken > 10, "{taken}");
+}
+
+#[test]
+fn random_lines_are_read_as_by_the_full_parser() {
+    const STARTS: [&str; 12] = ["a:", "a: ", "b: ", "b: ", "- ", "- ", "-", "- c: ", "- - ", "'d': ", "<<: ", ""];
+    #[rustfmt::skip]
+        const VALUES: [&str; 42] = [
+            "", "", "x", "1", "no", "~", "é", "x y", " ", "-", "-x", ".", "...", "---", ":", ": ", "?", "#", " # c", "|", "|-",
+            "'", "'q'", "\"q\"", "\"\\n\"", "[", "]", "{", "}", "[]", "[x, 1]", "{a: x}", ",", ", ", "&k", "&k ", "*k", "${V}", "%", "!",
+            "{{ v }}", "'{{ v }}'",
+        ];
+    let (mut random, mut taken) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..std::env::var("ROUNDS").map_or(100_000, |rounds| rounds.parse().unwrap()) {
+        let mut text = String::new();
+        for _ in 0..random.usize(1..5) {
+            text += ["", "", "", " ", "  ", "  ", "    "][random.usize(..7)];
+            text += STARTS[random.usize(..STARTS.len())];
+            (0..[0, 1, 1, 1, 2, 4][random.usize(..6)]).for_each(|_| text += VALUES[random.usize(..VALUES.len())]);
+            text += if random.u8(..20) == 0 { "" } else { "\n" };
+        }
+        taken += usize::from(is_read_alike(&text));
+    }
+    assert!(taken > 5000, "{taken}");
+}
