@@ -46,7 +46,7 @@ pub fn configure(release: &mut Release, cache: &ParseCache, source: &Node, folde
     }
     match (source.at("helm.valuesObject"), source.at("helm.values")) {
         (Some(object), _) => release.layers.push(object.clone()),
-        (None, Some(text)) => release.add_parsed(yaml::parse_string(text)),
+        (None, Some(text)) => release.add_parsed(yaml::Parsed::clone(&cache.strings.parse(text))),
         (None, None) => {}
     }
     for parameter in source.items_at("helm.parameters") {
