@@ -114,10 +114,13 @@ fn formatlist(call: &Call) -> Evaluated {
 fn indent(call: &Call) -> Evaluated {
     let (width, subject) = (call.argument(0)?.as_count().ok_or(Invalid)? as usize, call.argument(1)?);
     let text = stringify(subject)?;
-    if !call.affords(width.saturating_mul(text.lines().count() + 1) / 16) {
+    let breaks = || memchr::memchr_iter(b'\n', text.as_bytes());
+    if !call.affords(width.saturating_mul(breaks().count() + 2) / 16) {
         return call.gives(Value::Unknown);
     }
-    Ok(Node::string(text.replace('\n', &format!("\n{}", " ".repeat(width))), &subject.span))
+    let bounds = std::iter::once(0).chain(breaks().map(|at| at + 1)).chain([text.len()]).tuple_windows();
+    let lines: Vec<_> = bounds.filter_map(|(start, end)| text.get(start..end)).collect();
+    Ok(Node::string(lines.join(&" ".repeat(width)), &subject.span))
 }
 
 fn join(call: &Call) -> Evaluated {
