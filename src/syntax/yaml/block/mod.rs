@@ -1,4 +1,5 @@
-//! A quick reader for the YAML that most manifests are: block style, with each value on one line or in a `|` block.
+//! A quick reader for the YAML that most manifests are: block style, with each value on one line, in quotes, in
+//! brackets or in a `|` block.
 //!
 //! It gives up on anything else, and on every mistake, and the full parser then reads the document. That takes five
 //! times as long, which is most of a run on a large repository.
@@ -18,7 +19,8 @@ pub fn document(text: &str, original: &str, place: Place) -> Option<Vec<Node>> {
     if text.bytes().fold(false, |found, byte| found | is_special(byte)) {
         return None;
     }
-    let mut reader = Reader { text, original, at: 0, line: 0, anchors: Vec::new(), tree: Builder::new(place) };
+    let mut reader =
+        Reader { text, original, at: 0, line: 0, floor: 0, anchors: Vec::new(), tree: Builder::new(place) };
     reader.skip_to_token();
     reader.collection(reader.at, 0)?;
     (reader.at == text.len()).then(|| reader.tree.into_roots())
@@ -37,6 +39,8 @@ struct Reader<'a> {
     at: usize,
     /// Where the current line starts.
     line: usize,
+    /// The column of the key or dash whose value is being read. Its later lines must start further right.
+    floor: usize,
     /// An anchor's number is its position here, from 1.
     anchors: Vec<&'a str>,
     tree: Builder<'a>,
@@ -101,14 +105,17 @@ impl<'a> Reader<'a> {
     }
 
     fn key(&mut self, within: Within) -> Option<()> {
-        let (key, range) = self.scalar(within).filter(|(_, range)| range.len() < LONGEST_KEY)?;
+        let (key, range) = self.scalar(within)?;
+        self.at = self.after_blanks(self.at);
+        let is_short = range.start >= self.line && self.at - range.start < LONGEST_KEY;
         self.tree.scalar(key, range, 0);
-        self.is_indicator(b':').then(|| self.at += 1)
+        (is_short && self.is_indicator(b':')).then(|| self.at += 1)
     }
 
     /// What follows a colon or a dash at `column`.
     fn value(&mut self, column: usize, within: Within) -> Option<()> {
         let indicator = self.at - 1;
+        self.floor = column;
         let mut is_below = self.skip_to_token();
         let mut anchor = 0;
         if !is_below && self.byte(self.at) == b'&' {
@@ -116,7 +123,7 @@ impl<'a> Reader<'a> {
             self.anchors.push(name);
             (anchor, is_below) = (self.anchors.len(), self.skip_to_token());
         }
-        if is_below {
+        if is_below && !(self.column() > Some(column) && b"[{".contains(&self.byte(self.at))) {
             let is_flush_list = within == Within::Map && self.column() == Some(column) && self.is_indicator(b'-');
             if self.column() > Some(column) {
                 return self.collection(self.at, anchor);
@@ -133,15 +140,15 @@ impl<'a> Reader<'a> {
         }
         match self.byte(self.at) {
             b'|' => self.literal(column, anchor)?,
-            _ => self.on_one_line(within, anchor)?,
+            _ => self.in_flow_style(within, anchor)?,
         }
         self.skip_to_token().then_some(())
     }
 
     fn starts_collection(&mut self) -> bool {
-        let start = self.at;
+        let start = (self.at, self.line);
         let starts = self.is_indicator(b'-') || self.scalar(Within::Map).is_some() && self.is_indicator(b':');
-        self.at = start;
+        (self.at, self.line) = start;
         starts
     }
 
@@ -149,10 +156,10 @@ impl<'a> Reader<'a> {
     fn name(&mut self) -> Option<&'a str> {
         let start = self.at + 1;
         self.at = (start..).find(|&at| !(self.byte(at).is_ascii_alphanumeric() || b"-_".contains(&self.byte(at))))?;
-        self.text.get(start..self.at).filter(|name| !name.is_empty() && b" \n".contains(&self.byte(self.at)))
+        self.text.get(start..self.at).filter(|name| !name.is_empty() && b" \n,]}".contains(&self.byte(self.at)))
     }
 
-    fn on_one_line(&mut self, within: Within, anchor: usize) -> Option<()> {
+    fn in_flow_style(&mut self, within: Within, anchor: usize) -> Option<()> {
         let start = self.at;
         match self.byte(start) {
             b'[' => self.bracketed(b']', anchor),
@@ -167,20 +174,27 @@ impl<'a> Reader<'a> {
 
     fn bracketed(&mut self, closer: u8, anchor: usize) -> Option<()> {
         self.tree.start(self.at..self.at + 1, anchor, false).ok()?;
-        self.at = self.after_blanks(self.at + 1);
-        while self.byte(self.at) != closer {
+        self.at += 1;
+        while self.next_in_brackets()? != closer {
             if closer == b'}' {
                 self.key(Within::Brackets)?;
-                self.at = self.after_blanks(self.at);
+                self.next_in_brackets()?;
             }
-            self.on_one_line(Within::Brackets, 0)?;
-            self.at = self.after_blanks(self.at);
-            if self.byte(self.at) != closer {
-                self.at = (self.byte(self.at) == b',').then(|| self.after_blanks(self.at + 1))?;
+            self.in_flow_style(Within::Brackets, 0)?;
+            match self.next_in_brackets()? {
+                b',' => self.at += 1,
+                next => (next == closer).then_some(())?,
             }
         }
         self.at += 1;
         self.tree.end(self.at - 1..self.at, closer == b'}').ok()
+    }
+
+    /// Goes to the next token, and gives its first byte. A closing bracket may stand under its key.
+    fn next_in_brackets(&mut self) -> Option<u8> {
+        self.skip_to_token();
+        let next = self.byte(self.at);
+        (self.column()? + usize::from(b"]}".contains(&next)) > self.floor).then_some(next)
     }
 }
 

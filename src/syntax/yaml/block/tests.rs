@@ -41,12 +41,14 @@ fn files_are_read_as_by_the_full_parser() {
 
 #[test]
 fn random_lines_are_read_as_by_the_full_parser() {
-    const STARTS: [&str; 12] = ["a:", "a: ", "b: ", "b: ", "- ", "- ", "-", "- c: ", "- - ", "'d': ", "<<: ", ""];
+    const STARTS: [&str; 13] =
+        ["a:", "a : ", "a: ", "b: ", "b: ", "- ", "- ", "-", "- c: ", "- - ", "'d': ", "<<: ", ""];
     #[rustfmt::skip]
-        const VALUES: [&str; 42] = [
+        const VALUES: [&str; 58] = [
             "", "", "x", "1", "no", "~", "é", "x y", " ", "-", "-x", ".", "...", "---", ":", ": ", "?", "#", " # c", "|", "|-",
             "'", "'q'", "\"q\"", "\"\\n\"", "[", "]", "{", "}", "[]", "[x, 1]", "{a: x}", ",", ", ", "&k", "&k ", "*k", "${V}", "%", "!",
-            "{{ v }}", "'{{ v }}'",
+            "{{ v }}", "'{{ v }}'", "\"", "\\", "''", "\"\\\"\\ \\t\"", "\"\\x41\"", "\"x \n   y\"", "\"x\\\n\n   y\"", "'x\n \n   ${V}'", "[\n   x,\n",
+        "\n", "\n  ", "[x, # c\n  ]", "{a:\n  x\n}", "[*k]", "|\n \n", "\n\n   x",
         ];
     let (mut random, mut taken) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..std::env::var("ROUNDS").map_or(100_000, |rounds| rounds.parse().unwrap()) {
