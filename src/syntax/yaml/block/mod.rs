@@ -14,9 +14,10 @@ const LONGEST_KEY: usize = 1000;
 
 /// Reads `text`, which is `original` with some bytes masked.
 pub fn document(text: &str, original: &str, place: Place) -> Option<Vec<Node>> {
-    // Control characters and tabs, and the first bytes of the other characters that YAML treats specially.
-    let is_special = |byte: u8| (byte < b' ' && byte != b'\n') | matches!(byte, 0x7F | 0xC2 | 0xEF);
-    if text.bytes().fold(false, |found, byte| found | is_special(byte)) {
+    let is_special = |one: char| one.is_control() && one != '\n' || matches!(one, '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}');
+    // Their first bytes are far quicker to look for.
+    let may_start_one = |byte: u8| (byte < b' ' && byte != b'\n') | matches!(byte, 0x7F | 0xC2 | 0xEF);
+    if text.bytes().fold(false, |found, byte| found | may_start_one(byte)) && text.contains(is_special) {
         return None;
     }
     let mut reader =

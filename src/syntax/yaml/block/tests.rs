@@ -44,11 +44,11 @@ fn random_lines_are_read_as_by_the_full_parser() {
     const STARTS: [&str; 13] =
         ["a:", "a : ", "a: ", "b: ", "b: ", "- ", "- ", "-", "- c: ", "- - ", "'d': ", "<<: ", ""];
     #[rustfmt::skip]
-        const VALUES: [&str; 58] = [
+        const VALUES: [&str; 62] = [
             "", "", "x", "1", "no", "~", "é", "x y", " ", "-", "-x", ".", "...", "---", ":", ": ", "?", "#", " # c", "|", "|-",
             "'", "'q'", "\"q\"", "\"\\n\"", "[", "]", "{", "}", "[]", "[x, 1]", "{a: x}", ",", ", ", "&k", "&k ", "*k", "${V}", "%", "!",
             "{{ v }}", "'{{ v }}'", "\"", "\\", "''", "\"\\\"\\ \\t\"", "\"\\x41\"", "\"x \n   y\"", "\"x\\\n\n   y\"", "'x\n \n   ${V}'", "[\n   x,\n",
-        "\n", "\n  ", "[x, # c\n  ]", "{a:\n  x\n}", "[*k]", "|\n \n", "\n\n   x",
+        "\n", "\n  ", "[x, # c\n  ]", "{a:\n  x\n}", "[*k]", "|\n \n", "\n\n   x", "\u{A0}", "x©\u{FE0F}", "\u{85}", "\u{FEFF}",
         ];
     let (mut random, mut taken) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..std::env::var("ROUNDS").map_or(100_000, |rounds| rounds.parse().unwrap()) {
