@@ -91,8 +91,9 @@ pub fn scan(context: Context, request: &Request, roots: &[PathBuf], widened: boo
     let listing = roots.iter().map(list).fold(Listing::default(), Listing::merged);
     let Listing { files: listed, skipped } = listing.without_go_dependencies(cache.files, roots).tidied();
 
-    let in_terraform: Vec<&Listed> = listed.iter().filter(|file| file.kind == FileKind::Terraform).collect();
-    let batches = listed.chunk_by(|_, next| !starts_batch(next)).collect_vec();
+    let (in_terraform, others): (Vec<&Listed>, Vec<_>) =
+        listed.iter().partition(|file| file.kind == FileKind::Terraform);
+    let batches = others.chunk_by(|_, next| !starts_batch(next)).collect_vec();
     let survey = batches.into_par_iter().with_max_len(1).map(|batch| {
         let read = |context: Context| batch.iter().fold(Surveyed::default(), |all, file| all.add(context, file));
         let names = || batch.iter().map(|file| file.path.as_os_str().as_encoded_bytes()).collect_vec().join(&0);

@@ -22,7 +22,7 @@ use rayon::prelude::*;
 
 use self::reading::Reading;
 use self::roots::Root;
-use super::{Context, Inventory, Reader};
+use super::{Context, Inventory, Reader, Role};
 use crate::discover::Listed;
 use crate::model::{Origin, paths};
 use crate::render::helm::Release;
@@ -41,7 +41,7 @@ impl Found {
     }
 }
 
-/// Evaluates each root module, once for each of its alternative variable files.
+/// Evaluates each root module, once for each of its alternative variable files, and reads the comments of each file.
 pub fn read(context: Context, listed: &[&Listed]) -> Found {
     let is_code = |file: &&&Listed| !paths::file_name(&file.path).contains(".tfvars");
     let folders = listed.iter().filter(is_code).map(|file| paths::folder(&file.path).to_owned()).collect();
@@ -49,7 +49,11 @@ pub fn read(context: Context, listed: &[&Listed]) -> Found {
         Workspace::load(context.cache.files, folders, Catalogue { outline: modules::outline, linked: draft::LINKED });
     let roots = roots::find(&workspace, listed, walk::is_worth_parsing);
     let evaluated = roots.par_iter().with_max_len(1).map(|root| evaluate(context, &workspace, root));
-    let mut found = evaluated.reduce(Found::default, Found::merged);
+    let comments = listed.par_iter().fold(Found::default, |mut found, file| {
+        super::file(context, file, workspace.text_of(&file.path), Role::Whole, &mut found.inventory);
+        found
+    });
+    let mut found = evaluated.chain(comments).reduce(Found::default, Found::merged);
     found.inventory.skipped.extend(workspace.modules.values().flat_map(|module| module.problems()).map(Into::into));
     workspace.discard();
     found

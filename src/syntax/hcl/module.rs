@@ -12,7 +12,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::file::{Bodies, HclFile};
+use super::file::{Bodies, HclFile, Place};
 use super::installed::{self, Installed};
 use crate::discover::Files;
 use crate::model::{Memo, SourceFile, Str, Unknown, paths, pattern};
@@ -177,6 +177,14 @@ impl<'a> Workspace<'a> {
             folders.retain(|folder| !modules.contains_key(folder) && files.is_folder(folder));
         }
         Self { catalogue, files, modules, shared: Shared::default() }
+    }
+
+    /// A file of a module as it was typed, which saves reading it again.
+    pub fn text_of(&self, path: &Path) -> Option<Arc<SourceFile>> {
+        let files = &self.modules.get(paths::folder(path))?.files;
+        let file =
+            files.get(files.binary_search_by_key(&path.as_os_str(), |file| file.source.path.as_os_str()).ok()?)?;
+        matches!(file.place(), Place::AsWritten).then(|| Arc::clone(&file.source))
     }
 
     /// Frees the syntax trees on another thread, since nothing need wait for that.
