@@ -46,7 +46,11 @@ impl<'a> ParseCache<'a> {
     }
 
     pub fn is_referable(kind: &str) -> bool {
-        REFERABLE.contains(&kind)
+        Self::referable(kind).is_some()
+    }
+
+    pub fn referable(kind: &str) -> Option<&'static str> {
+        REFERABLE.into_iter().find(|known| *known == kind)
     }
 
     /// ConfigMaps and the like are many and large, so builds parse them only once something may refer to them.

@@ -29,9 +29,14 @@ pub struct Index<'a> {
     built_files: FxHashSet<PathBuf>,
     /// The folders of the files at which deployments start.
     start_folders: FxHashSet<PathBuf>,
-    /// Parsed only once something is missing from `built`.
-    candidates: &'a [PathBuf],
-    as_written: OnceLock<FxHashMap<Key, Vec<Indexed>>>,
+    as_written: FxHashMap<&'a str, Written<'a>>,
+}
+
+/// The files that hold one kind. They are parsed only once an object of that kind is missing from the builds.
+#[derive(Default)]
+struct Written<'a> {
+    files: Vec<&'a Path>,
+    objects: OnceLock<FxHashMap<Key, Vec<Indexed>>>,
 }
 
 fn entry(document: &Document, start: &Path) -> Option<(Key, Indexed)> {
@@ -41,10 +46,12 @@ fn entry(document: &Document, start: &Path) -> Option<(Key, Indexed)> {
 }
 
 impl<'a> Index<'a> {
-    /// `candidates` are the files that hold such objects.
-    pub fn new(cache: &'a ParseCache<'a>, candidates: &'a [PathBuf]) -> Self {
+    /// `candidates` are the files that hold such objects, by their kind.
+    pub fn new(cache: &'a ParseCache<'a>, candidates: &'a [(&'a str, PathBuf)]) -> Self {
         let (built, built_files, start_folders) = Default::default();
-        Self { cache, built, built_files, start_folders, candidates, as_written: OnceLock::new() }
+        let mut as_written = FxHashMap::<_, Written>::default();
+        candidates.iter().for_each(|(kind, path)| as_written.entry(*kind).or_default().files.push(path));
+        Self { cache, built, built_files, start_folders, as_written }
     }
 
     pub fn add_start(&mut self, start: &Path) {
@@ -62,12 +69,12 @@ impl<'a> Index<'a> {
         Lookup { index: self, start, referrer }
     }
 
-    fn as_written(&self) -> &FxHashMap<Key, Vec<Indexed>> {
-        self.as_written.get_or_init(|| {
+    fn as_written(&self, key: &Key) -> Option<&Vec<Indexed>> {
+        let Written { files, objects } = self.as_written.get(key.0.as_str())?;
+        let parse = || {
             let mut all = FxHashMap::<_, Vec<_>>::default();
-            for (path, parsed) in self.candidates.iter().filter_map(|path| Some((path, self.cache.objects(path).ok()?)))
-            {
-                let origin = Origin::file(path.clone()).into();
+            for (&path, parsed) in files.iter().filter_map(|path| Some((path, self.cache.objects(path).ok()?))) {
+                let origin = Origin::file(path.into()).into();
                 let objects =
                     parsed.documents.iter().filter(|one| !one.branching).flat_map(|one| objects_in(&one.root));
                 for (key, indexed) in objects.filter_map(|root| entry(&Document::new(root, &origin), path)) {
@@ -75,7 +82,8 @@ impl<'a> Index<'a> {
                 }
             }
             all
-        })
+        };
+        objects.get_or_init(parse).get(key)
     }
 }
 
@@ -111,7 +119,7 @@ impl<'a> Lookup<'a> {
     fn everywhere(&self, reference: &Node) -> impl Iterator<Item = &'a Indexed> {
         let (index, key) = (self.index, key(reference).unwrap_or_default());
         let built = index.built.get(&key).into_iter().flat_map(FxHashMap::values).flatten();
-        let as_written = index.as_written().get(&key).into_iter().flatten();
+        let as_written = index.as_written(&key).into_iter().flatten();
         built.chain(as_written.filter(|one| !index.built_files.contains(&one.home)))
     }
 

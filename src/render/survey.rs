@@ -22,8 +22,8 @@ pub struct Plan {
     pub deployers: Vec<Document>,
     /// Those that Terraform and the configuration make.
     pub releases: Vec<Release>,
-    /// The files that hold objects which a deployer may refer to.
-    pub referable: Vec<PathBuf>,
+    /// The kinds of object that a deployer may refer to, each with a file that holds some.
+    pub referable: Vec<(&'static str, PathBuf)>,
     /// What [`ParseCache::objects`] would give for some files, as the survey has found out on its way.
     pub objects: Vec<(PathBuf, Arc<yaml::Parsed>)>,
 }
@@ -33,7 +33,7 @@ impl Plan {
     pub fn survey(&mut self, cache: &ParseCache, file: &Arc<SourceFile>) -> bool {
         static GROUPS: LazyLock<Words> =
             LazyLock::new(|| Words::new(["fluxcd.io/", "argoproj.io/", "helm.cattle.io/"]));
-        let (mut matters, mut is_referable, mut has_object, mut may_deploy) = (false, false, false, false);
+        let (mut matters, mut has_object, mut may_deploy, before) = (false, false, false, self.referable.len());
         let deploys = |text: &str, kind: Option<&str>| match kind {
             Some(kind) if !kind.ends_with("List") && !DEPLOYER_KINDS.contains(&kind) => false,
             _ => GROUPS.are_in(text) && text.contains("apiVersion"),
@@ -41,16 +41,18 @@ impl Plan {
         for text in yaml::documents_in(&file.text) {
             let kind = yaml::top_level_field(text, "kind");
             matters = matters || cache.relevance.matters_as(text, kind);
-            is_referable |= kind.is_some_and(ParseCache::is_referable);
+            let is_new = |kind: &&str| !self.referable.iter().skip(before).any(|(known, _)| known == kind);
+            let referable = kind.and_then(ParseCache::referable).filter(is_new);
+            self.referable.extend(referable.map(|kind| (kind, file.path.clone())));
             has_object |= kind.is_some();
             may_deploy |= matters && deploys(text, kind);
         }
+        let is_referable = self.referable.len() > before;
         if may_deploy {
             self.add_deployers(cache, file, is_referable);
         } else if !matters && !is_referable && file.text.len() > WORTH_NOTING {
             self.objects.push((file.path.clone(), Arc::default()));
         }
-        self.referable.extend(is_referable.then(|| file.path.clone()));
         if kustomize::is_kustomization(&file.path) {
             self.kustomizations.push(file.path.clone());
         } else if paths::file_name(&file.path) == "Chart.yaml" {
