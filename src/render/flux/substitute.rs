@@ -125,8 +125,9 @@ impl<'a> Variables<'a> {
 }
 
 fn has_variable(node: &Node) -> bool {
-    let is_variable = |text: &str| text.contains("${");
-    node.as_str().is_some_and(is_variable) || node.entries().iter().any(|entry| is_variable(&entry.key))
+    // Most text is too short for a search for two bytes to pay.
+    let is_in = |text: &str| text.bytes().any(|byte| byte == b'$') && text.contains("${");
+    node.as_str().is_some_and(is_in) || node.entries().iter().any(|entry| is_in(&entry.key))
 }
 
 /// Splits at the brace that closes the one before `text`.
