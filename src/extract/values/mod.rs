@@ -177,8 +177,8 @@ fn find_groups<'a>(reader: &mut Reader, node: &'a Node, path: &str, above: &mut 
 
 /// Some charts do call the key `toleration` or `Tolerations`, and `web_tolerations` is a name of its own.
 fn is_misspelt_tolerations(entry: &Entry) -> bool {
-    !entry.key.eq_ignore_ascii_case("toleration")
+    pod::are_tolerations(&entry.value)
+        && !entry.key.eq_ignore_ascii_case("toleration")
         && !entry.key.rsplit(['_', '-', '.']).next().is_some_and(|last| last.eq_ignore_ascii_case("tolerations"))
         && names::slips(&entry.key, "tolerations").is_some()
-        && pod::are_tolerations(&entry.value)
 }
