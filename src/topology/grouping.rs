@@ -1,8 +1,10 @@
 //! Groups declarations into clusters.
 
+use std::iter::repeat;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::folders::Folders;
@@ -63,15 +65,16 @@ pub fn group(
         edits::apply(&mut index.clusters[at].cluster.pools, &in_order.collect_vec());
     }
     let homes = |sign: &Sign| index.beside(&sign.origin, |one| one.may_be_on(sign.platforms));
-    let signed = signs.iter().flat_map(|sign| homes(sign).into_iter().map(move |at| (at, sign))).into_group_map();
+    let signed: Vec<_> = signs.par_iter().flat_map_iter(|sign| homes(sign).into_iter().zip(repeat(sign))).collect();
+    let signed = signed.into_iter().into_group_map();
 
     let ClusterIndex { folders, mut clusters, .. } = index;
     let destinations: FxHashSet<_> =
         layout.destinations.iter().flat_map(|one| Names::of_destination(one).all).collect();
-    for (at, located) in clusters.iter_mut().enumerate() {
+    clusters.par_iter_mut().enumerate().for_each(|(at, located)| {
         located.is_destination = located.declared_name.iter().any(|name| destinations.contains(&name.to_lowercase()));
         completeness::settle(located, signed.get(&at).map_or(&[], Vec::as_slice));
-    }
+    });
     clusters.retain(|one| !one.cluster.pools.is_empty() || one.founding.is_some() || one.configured.is_some());
     naming::assign(&mut clusters, layout.base);
     clusters.sort_by(|one, other| one.cluster.name.cmp(&other.cluster.name));
