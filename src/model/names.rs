@@ -9,7 +9,7 @@ const LONGEST_PREFIX: usize = 253;
 pub fn without_comment(line: &str) -> &str {
     let starts_word =
         |at: &usize| line.get(..*at).is_some_and(|lead| lead.chars().last().is_none_or(char::is_whitespace));
-    let comment = line.match_indices('#').map(|(at, _)| at).find(starts_word);
+    let comment = memchr::memchr_iter(b'#', line.as_bytes()).find(starts_word);
     comment.and_then(|at| line.get(..at)).unwrap_or(line)
 }
 
