@@ -20,7 +20,12 @@ pub fn working_directory() -> &'static Path {
 
 /// `path` seen from `base`, with `.` and `..` resolved.
 pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
-    base.join(path).clean()
+    // Most written paths start so, and are otherwise clean.
+    let path = path.as_ref();
+    let joined = child(base, path.strip_prefix(".").unwrap_or(path).as_os_str());
+    let is_clean =
+        cfg!(unix) && bytes(&joined).split(is_separator).skip(1).all(|part| !matches!(part, b"" | b"." | b".."));
+    if is_clean && joined.has_root() { joined } else { joined.clean() }
 }
 
 /// As `Path::join`, but with one allocation.
@@ -134,6 +139,16 @@ pub fn child_towards(folder: &Path, path: &Path) -> Option<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_joined_path_is_clean() {
+        for (base, path) in itertools::iproduct!(
+            ["/", "/a", "/a/", "a", ".", ""],
+            ["b", "./b", "b/", "b//c", "../b", "/b", "", ".", ".//b", "./.b"]
+        ) {
+            assert_eq!(join(base.as_ref(), path).as_os_str(), Path::new(base).join(path).clean().as_os_str());
+        }
+    }
 
     #[test]
     fn a_folder_is_the_parent() {
