@@ -38,8 +38,8 @@ pub struct Survey {
     unpaired: FxHashMap<Arc<Origin>, Unknown>,
 }
 
-/// For each cluster, the conclusions on the pods that it has seen.
-type Memory = FxHashMap<usize, FxHashMap<Admitted, Conclusion>>;
+/// For each pod that has been seen, its conclusions by cluster.
+type Memory = FxHashMap<Admitted, FxHashMap<usize, Conclusion>>;
 
 fn clusters_of(deployments: &[Deployment]) -> impl Iterator<Item = usize> {
     deployments.iter().flat_map(|one| &one.standings).map(|standing| standing.cluster)
@@ -143,10 +143,11 @@ impl Survey {
     }
 
     fn conclude(&self, pod: &Admitted, at: usize, memory: &mut Memory) -> Conclusion {
-        let seen = memory.entry(at).or_default();
-        seen.get(pod)
-            .copied()
-            .unwrap_or_else(|| *seen.entry(pod.clone()).or_insert(self.digests[at].conclude(pod, &self.clusters[at])))
+        let conclude = || self.digests[at].conclude(pod, &self.clusters[at]);
+        match memory.get_mut(pod) {
+            Some(seen) => *seen.entry(at).or_insert_with(conclude),
+            None => *memory.entry(pod.clone()).or_default().entry(at).or_insert_with(conclude),
+        }
     }
 
     fn deploy(&self, workload: &Workload, pairing: &Pairing, memory: &mut Memory) -> Deployment {
