@@ -16,13 +16,12 @@ use crate::model::{
 use crate::syntax::shell::{self, Command, Word};
 use crate::syntax::yaml;
 
-/// A script with none of these words is not parsed.
-const WORDS: [&str; 11] = [
+/// A script with none of these, and without the word `aks`, is not parsed.
+const WORDS: [&str; 10] = [
     "taint",
     " label ",
     "node-label",
     "node-pools",
-    "aks",
     "nodegroup",
     "clusters create",
     "autoprovisioning",
@@ -36,7 +35,9 @@ const PRINTERS: [&str; 14] =
 
 pub fn script(reader: &mut Reader, file: &Arc<SourceFile>) {
     signs::in_script(reader, file);
-    if !WORDS.iter().any(|word| file.text.contains(word)) {
+    let starts_word = |at: usize| !file.slice(0..at).ends_with(char::is_alphabetic);
+    let has_aks = memchr::memmem::find_iter(file.text.as_bytes(), "aks").any(starts_word);
+    if !has_aks && !WORDS.iter().any(|word| file.text.contains(word)) {
         return;
     }
     let script = match shell::parse(file) {
