@@ -113,7 +113,10 @@ pub fn slips(found: &str, meant: &str) -> Option<usize> {
     let (found, meant) = (folded(found), folded(meant));
     let allowed = allowed_slips(&found, &meant);
     let close = found.len().abs_diff(meant.len()) <= allowed && found.len() <= LONGEST_PREFIX + LONGEST_NAME;
-    close.then(|| strsim::osa_distance(&found, &meant)).filter(|&distance| distance <= allowed)
+    // Keys often share a long domain, which adds nothing to the distance but time.
+    let shared = found.floor_char_boundary(found.bytes().zip(meant.bytes()).take_while(|(a, b)| a == b).count());
+    let (found, meant) = (found.get(shared..)?, meant.get(shared..)?);
+    close.then(|| strsim::osa_distance(found, meant)).filter(|&distance| distance <= allowed)
 }
 
 /// The one candidate that `found` is a typo of. Two equally close candidates give none.
