@@ -33,7 +33,8 @@ pub type Bodies = Arc<Memo<String, Result<Arc<Body>, (Cause, Option<usize>)>>>;
 /// Where the values of some code are said to be.
 #[derive(Clone, Copy)]
 pub(super) enum Place<'a> {
-    AsWritten,
+    /// The code was parsed as it is written, from this offset in its file.
+    From(usize),
     Translated(&'a Marks),
     /// The code is ours, so what it makes is put down to the user's text that led to it.
     At(&'a Span),
@@ -42,7 +43,7 @@ pub(super) enum Place<'a> {
 impl Place<'_> {
     pub fn span(self, file: &Arc<SourceFile>, range: Range<usize>) -> Span {
         match self {
-            Self::AsWritten => Span::new(file, range),
+            Self::From(offset) => Span::new(file, offset + range.start..offset + range.end),
             Self::Translated(marks) => marks.span(range.start),
             Self::At(span) => span.clone(),
         }
@@ -82,7 +83,7 @@ impl HclFile {
     }
 
     pub(super) fn place(&self) -> Place<'_> {
-        self.marks.as_ref().map_or(Place::AsWritten, Place::Translated)
+        self.marks.as_ref().map_or(Place::From(0), Place::Translated)
     }
 
     pub fn may_have(&self, kind: &str) -> bool {

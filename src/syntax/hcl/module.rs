@@ -7,13 +7,13 @@ use std::sync::{Arc, LazyLock};
 
 use compact_str::CompactStringExt;
 use hcl_edit::structure::{Block, Structure};
-use hcl_edit::template::Template;
 use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
 
 use super::file::{Bodies, HclFile, Place};
 use super::installed::{self, Installed};
+use super::template::TemplateFile;
 use crate::discover::Files;
 use crate::model::{Memo, SourceFile, Str, Unknown, paths, pattern};
 use crate::syntax::yaml::ParsedStrings;
@@ -160,7 +160,7 @@ pub(super) type Fileset = (Vec<Str>, usize);
 pub(super) struct Shared {
     variable_files: Memo<OsString, Result<Arc<HclFile>, Unknown>>,
     pub texts: Memo<OsString, Option<Arc<SourceFile>>>,
-    pub templates: Memo<OsString, Option<Arc<Template>>>,
+    pub templates: Memo<OsString, Option<Arc<TemplateFile>>>,
     /// By folder and pattern.
     pub filesets: Memo<(OsString, Str), Option<Fileset>>,
     pub strings: ParsedStrings,
@@ -184,7 +184,7 @@ impl<'a> Workspace<'a> {
         let files = &self.modules.get(paths::folder(path))?.files;
         let file =
             files.get(files.binary_search_by_key(&path.as_os_str(), |file| file.source.path.as_os_str()).ok()?)?;
-        matches!(file.place(), Place::AsWritten).then(|| Arc::clone(&file.source))
+        matches!(file.place(), Place::From(_)).then(|| Arc::clone(&file.source))
     }
 
     /// Frees the syntax trees on another thread, since nothing need wait for that.

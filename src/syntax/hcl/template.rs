@@ -1,8 +1,11 @@
 //! String templates, heredocs and the files that `templatefile` fills.
 
+use hcl_edit::parser::parse_template;
 use hcl_edit::template::{Directive, Element, HeredocTemplate, Strip, Template};
+use itertools::Itertools;
 
 use super::expression::{Context, pairs, truth};
+use super::file::Place;
 use super::{Evaluated, Invalid, hole, is_unknown, stringify};
 use crate::model::Span;
 use crate::syntax::Node;
@@ -11,7 +14,38 @@ pub(super) fn evaluate(context: Context, template: &Template, span: &Span) -> Ev
     if let Some(Element::Interpolation(only)) = template.as_single_element() {
         return context.evaluate(&only.expr);
     }
-    fill(context, template, (0, 0), span)
+    fill(context, (0, 0), span, |output| output.write(context, template))
+}
+
+/// A template that is a whole file, in parts that each have their offset.
+pub(super) struct TemplateFile(Vec<(usize, Template)>);
+
+impl TemplateFile {
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::by_line(text).or_else(|| Some(Self(vec![(0, parse_template(text).ok()?)])))
+    }
+
+    /// The parser is slow on plain text, so it gets only the lines with code, if each of them can stand alone.
+    fn by_line(text: &str) -> Option<Self> {
+        if ["%{", "${~", "~}"].iter().any(|mark| text.contains(mark)) {
+            return None;
+        }
+        let (mut parts, mut start) = (Vec::new(), 0);
+        for (has_code, lines) in &text.split_inclusive('\n').chunk_by(|line| line.contains("${")) {
+            let part = text.get(start..start + lines.map(str::len).sum::<usize>())?;
+            parts.push((start, if has_code { parse_template(part).ok()? } else { Template::from_iter([part]) }));
+            start += part.len();
+        }
+        Some(Self(parts))
+    }
+
+    pub fn evaluate(&self, context: Context, span: &Span) -> Evaluated {
+        let from = |offset: usize| Context { place: Place::From(offset), ..context };
+        if let [(_, only)] = self.0.as_slice() {
+            return evaluate(from(0), only, span);
+        }
+        fill(context, (0, 0), span, |output| self.0.iter().try_for_each(|(at, part)| output.write(from(*at), part)))
+    }
 }
 
 /// The parser takes the indentation off a `<<-` heredoc, but not inside its directives. Terraform strips at `~` first,
@@ -19,15 +53,16 @@ pub(super) fn evaluate(context: Context, template: &Template, span: &Span) -> Ev
 pub(super) fn heredoc(context: Context, heredoc: &HeredocTemplate, span: &Span) -> Evaluated {
     let strips_indent = |line: &str| line.trim_start().get(..3).is_some_and(|start| matches!(start, "%{~" | "${~"));
     let indent = heredoc.indent().unwrap_or(0);
-    fill(
-        context,
-        &heredoc.template,
-        if span.text().lines().any(strips_indent) { (indent, 0) } else { (0, indent) },
-        span,
-    )
+    let indents = if span.text().lines().any(strips_indent) { (indent, 0) } else { (0, indent) };
+    fill(context, indents, span, |output| output.write(context, &heredoc.template))
 }
 
-fn fill(context: Context, template: &Template, (restored, surplus): (usize, usize), span: &Span) -> Evaluated {
+fn fill(
+    context: Context,
+    (restored, surplus): (usize, usize),
+    span: &Span,
+    write: impl FnOnce(&mut Output) -> Result<(), Invalid>,
+) -> Evaluated {
     let indent = &" ".repeat(restored);
     let mut output = Output {
         text: indent.into(),
@@ -38,7 +73,7 @@ fn fill(context: Context, template: &Template, (restored, surplus): (usize, usiz
         last_literal: 0,
         span,
     };
-    output.write(context, template)?;
+    write(&mut output)?;
     let text = output.text.strip_suffix(indent).unwrap_or(&output.text);
     Ok(if context.scope.run.is_exhausted() { Node::unknown(span) } else { Node::string(text, span) })
 }

@@ -10,6 +10,7 @@ use crate::model::{SourceFile, Span, Str, paths};
 use crate::syntax::hcl::expression::{Binding, Context};
 use crate::syntax::hcl::file::Place;
 use crate::syntax::hcl::module::Fileset;
+use crate::syntax::hcl::template::TemplateFile;
 use crate::syntax::hcl::{Evaluated, Invalid, convert, is_unknown, template};
 use crate::syntax::{Entry, Node, Type, Value};
 
@@ -75,12 +76,10 @@ fn templatefile(call: &Call) -> Evaluated {
     if !file.text.contains("${") && !file.text.contains("%{") {
         return Ok(contents(&file));
     }
-    let parse = || hcl_edit::parser::parse_template(&file.text).ok().map(Arc::new);
+    let parse = || TemplateFile::parse(&file.text).map(Arc::new);
     let parsed = call.context.scope.run.workspace.shared.templates.get((&file.path).into(), parse).ok_or(Invalid)?;
-    let context = Context { file: &file, place: Place::AsWritten, bindings: None, ..call.context };
-    with_variables(context, call.argument(1)?.entries(), &|inner| {
-        template::evaluate(inner, &parsed, &Span::whole(&file))
-    })
+    let context = Context { file: &file, bindings: None, ..call.context };
+    with_variables(context, call.argument(1)?.entries(), &|inner| parsed.evaluate(inner, &Span::whole(&file)))
 }
 
 pub fn fill_text(context: Context, text: &Node, variables: Option<&Node>) -> Evaluated {

@@ -22,7 +22,10 @@ fn rows() -> impl Iterator<Item = (&'static str, Json)> {
 }
 
 fn evaluate(expression: &str) -> Node {
-    let folder = fixture();
+    evaluate_in(fixture(), expression)
+}
+
+fn evaluate_in(folder: std::path::PathBuf, expression: &str) -> Node {
     let files = Files::on_disk(&folder, []).unwrap();
     let workspace =
         Workspace::load(&files, BTreeSet::from([folder.clone()]), Catalogue { outline: |_| None, linked: &[] });
@@ -109,4 +112,22 @@ fn a_value_keeps_the_span_where_it_was_typed() {
         (effect.span.text(), crate::model::paths::file_name(effect.span.path())),
         ("\"NO_SCHEDULE\"", "main.tf")
     );
+}
+
+#[test]
+fn a_template_file_that_is_parsed_by_line_gives_the_same_text_and_places() {
+    const PARTS: [&str; 12] =
+        ["a", " ", "\n", "\n", "\r\n", "\\n", "$", "${x}", "$${x}", "${[\n\nx\n][0]}", "${\"${x}\"}", "${"];
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let with_file = |text: &str, expression: &str| {
+        std::fs::write(folder.path().join("t"), text).unwrap();
+        evaluate_in(folder.path().into(), expression)
+    };
+    for _ in 0..500 {
+        let text = (0..random.usize(1..8)).map(|_| PARTS[random.usize(..PARTS.len())]).join("");
+        let both = with_file(&text, r#"[templatefile("t", {x = 1}), templatestring(file("t"), {x = 1})]"#);
+        assert!(both.items()[0].same_data(&both.items()[1]), "{text:?}: {}", both.to_json("?"));
+    }
+    let typed = with_file("a: 1\nb: ${jsonencode([7])}\nc: 2\n", r#"[templatefile("t", {}), jsondecode("[7]")][1][0]"#);
+    assert_eq!((typed.span.text(), typed.span.position()), ("7", (2, 18)));
 }
