@@ -12,7 +12,7 @@ pub mod what_if;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use self::extent::Extent;
 use self::narrowing::Chosen;
@@ -94,7 +94,8 @@ fn run(files: &Files, request: &Request, reuse: Option<&Reuse>) -> Analysis {
     };
     let declared = deployed.declarations.iter().filter(|one| one.pools.iter().any(is_read));
     let sources = declared.map(|one| (&one.origin, &one.span)).chain(edits.iter().map(|one| (&one.origin, &one.span)));
-    let pool_files = sources.flat_map(|(origin, span)| [&*origin.home, span.path()]).unique().map(Into::into).collect();
+    let pool_files = sources.flat_map(|(origin, span)| [origin.home.as_os_str(), span.path().as_os_str()]);
+    let pool_files = pool_files.unique_with_hasher(FxBuildHasher).map(Into::into).collect();
     skipped.sort();
     skipped.dedup();
     let mut survey = Survey::new(clusters, &index, policies, deployed.workloads, &request.config.assume);
