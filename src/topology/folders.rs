@@ -1,6 +1,7 @@
 //! What each folder stands for: one cluster, an environment, samples or retired files.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -17,8 +18,8 @@ pub struct Folders {
     pub base: PathBuf,
     /// The folders that each stand for one cluster, by their parent. A file that starts a deployment may be one too.
     clusters: FxHashMap<PathBuf, BTreeSet<PathBuf>>,
-    /// Their names, which are quicker to look up than a path.
-    cluster_names: FxHashSet<String>,
+    /// The same, as bytes, which are quicker to look up than a path.
+    cluster_paths: FxHashSet<OsString>,
     /// Those that are named for no declared cluster, beside one that seems to be.
     doubtful: FxHashSet<PathBuf>,
     /// How many folders in each `clusters/` are named for a platform.
@@ -61,7 +62,7 @@ impl Folders {
         clusters
             .extend(namesakes.into_group_map_by(|one| folder(one)).into_values().filter(|set| set.len() > 1).flatten());
         for one in clusters {
-            this.cluster_names.insert(file_name(one).into());
+            this.cluster_paths.insert(one.into());
             this.clusters.entry(folder(one).into()).or_default().insert(one.into());
         }
         for one in all.iter().filter(|one| this.platform_of(one).is_some()).collect_vec() {
@@ -145,8 +146,7 @@ impl Folders {
     }
 
     pub fn is_cluster(&self, one: &Path) -> bool {
-        self.cluster_names.contains(file_name(one))
-            && self.clusters.get(folder(one)).is_some_and(|siblings| siblings.contains(one))
+        self.cluster_paths.contains(one.as_os_str())
     }
 
     /// The innermost folder around a file that stands for one cluster.
