@@ -146,13 +146,13 @@ pub fn candidates(pool: &Pool) -> &Candidates {
 
 /// A label has far fewer values than EC2 has types, so each value is tried once.
 fn ec2_types_with(labels: &[(Key, &Label)]) -> Vec<Arc<Machine>> {
-    let mut is_allowed = vec![true; aws::all().len()];
+    let mut met = vec![0; aws::all().len()];
     for (key, label) in labels {
         let values = key.ec2_values();
-        let refused = values.iter().filter(|(value, _)| !has_value(label, **value)).flat_map(|(_, types)| types);
-        refused.for_each(|&at| is_allowed[at] = false);
+        let allowed = values.iter().filter(|(value, _)| has_value(label, **value)).flat_map(|(_, types)| types);
+        allowed.for_each(|&at| met[at] += 1);
     }
-    aws::all().iter().zip(is_allowed).filter(|(_, is_allowed)| *is_allowed).map(|(one, _)| Arc::clone(one)).collect()
+    aws::all().iter().zip(met).filter(|(_, met)| *met == labels.len()).map(|(one, _)| Arc::clone(one)).collect()
 }
 
 fn has_value(label: &Label, value: Option<&str>) -> bool {
