@@ -35,9 +35,10 @@ impl Walker {
     }
 
     pub fn walk(&self, folder: &Path, exclude: &Globs, kind_of: KindOf) -> Listing {
-        let mut listing = self.unignored(folder, &self.ignore_files_above(folder), exclude, kind_of);
+        let on_disk = || self.unignored(folder, &self.ignore_files_above(folder), exclude, kind_of);
+        let (mut listing, index) = rayon::join(on_disk, || self.index());
         // Without git, the ignore files are all there is to go by.
-        let Ok(index) = self.index() else { return listing };
+        let Ok(index) = index else { return listing };
         let listed = listing.files.iter().map(|file| &file.path).chain(listing.skipped.iter().map(|one| &one.path));
         let listed: FxHashSet<&OsStr> = listed.map(|path| path.as_os_str()).collect();
         let tracked = paths::under(&index.files, folder).map(|(path, _)| path);
