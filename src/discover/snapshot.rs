@@ -36,11 +36,11 @@ pub struct Snapshot {
 impl Snapshot {
     /// The files that the next commit will hold, with the text that they have on disk.
     pub fn of_index(root: &Path, disk: &Arc<WorkingTree>) -> Result<Self, git::Error> {
-        let entry = |(path, tracked): (&PathBuf, &git::Entry)| {
+        let entry = |(path, tracked): &(PathBuf, git::Entry)| {
             let target = (tracked.mode == Mode::Link).then(|| path.read_link().ok()).flatten();
             (path.clone(), target.map_or(Entry::CheckedOut, Entry::Link))
         };
-        let entries = disk.walker.index()?.files.iter().map(entry).collect();
+        let entries = disk.walker.index()?.files_under(root).map(entry).collect();
         Ok(Self { root: root.to_owned(), disk: Arc::clone(disk), entries, untracked: FxHashSet::default() })
     }
 
@@ -69,9 +69,10 @@ impl Snapshot {
         self.untracked.extend(if keeps_ignored { repository.ignored()? } else { Vec::new() });
         for (path, stored) in tree.into_iter().filter(|(path, _)| !index.is_absent(path)) {
             let blob = || Blob::new(&objects, &stored.id);
+            let is_unchanged = || index.files_under(&path).map(|(_, entry)| entry).eq([&stored]);
             let entry = match stored.mode {
                 // Git holds other bytes for a file under git-crypt or LFS, and filters are not run here.
-                Mode::File if filtered.contains(&path) && index.files.get(&path) == Some(&stored) => Entry::CheckedOut,
+                Mode::File if filtered.contains(&path) && is_unchanged() => Entry::CheckedOut,
                 Mode::File => Entry::Stored(blob()),
                 Mode::Link => blob().read().map_or(Entry::NotFetched, |target| Entry::Link(git::path_from(&target))),
                 Mode::Submodule => {

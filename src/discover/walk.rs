@@ -41,7 +41,7 @@ impl Walker {
         let Ok(index) = index else { return listing };
         let listed = listing.files.iter().map(|file| &file.path).chain(listing.skipped.iter().map(|one| &one.path));
         let listed: FxHashSet<&OsStr> = listed.map(|path| path.as_os_str()).collect();
-        let tracked = paths::under(&index.files, folder).map(|(path, _)| path);
+        let tracked = index.files_under(folder).map(|(path, _)| path);
         let ignored = tracked.filter(|path| !listed.contains(path.as_os_str()) && FileKind::of(path).is_some());
         let wanted = |path: &&PathBuf| !exclude.matches(path) && !is_in_tool_folder(path, folder);
         for path in ignored.filter(wanted).filter(|path| path.symlink_metadata().is_ok()).collect::<Vec<_>>() {

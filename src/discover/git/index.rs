@@ -9,8 +9,8 @@ use crate::model::{Cause, Skipped, paths};
 
 #[derive(Default)]
 pub struct Index {
-    /// The files and links that are checked out.
-    pub files: BTreeMap<PathBuf, Entry>,
+    /// The files and links that are checked out, in the order of their bytes, as git gives them.
+    files: Vec<(PathBuf, Entry)>,
     /// The topmost of the paths that are not, and what is in each.
     absent: BTreeMap<PathBuf, Absent>,
 }
@@ -26,11 +26,11 @@ impl Index {
     pub fn read(root: &Path) -> Result<Self, Error> {
         let mut index = Self::default();
         index.add(Repository::top(root))?;
+        index.files.sort_by(|(one, _), (other, _)| one.as_os_str().cmp(other.as_os_str()));
         Ok(index)
     }
 
     fn add(&mut self, repository: Repository) -> Result<(), Error> {
-        let mut present = Vec::new();
         for (path, (entry, is_sparse)) in repository.index()? {
             if entry.mode == Mode::Submodule {
                 match Repository::submodule(&path) {
@@ -42,21 +42,24 @@ impl Index {
                 let known = self.absent.entry(top.to_owned()).or_insert(Absent::OtherFiles);
                 *known = if matters { Absent::FilesToCheck } else { *known };
             } else {
-                present.push((path, entry));
+                self.files.push((path, entry));
             }
         }
-        // Building from a sorted run is much faster than inserting.
-        let mut present = BTreeMap::from_iter(present);
-        if present.len() > self.files.len() {
-            std::mem::swap(&mut present, &mut self.files);
-        }
-        self.files.extend(present);
         Ok(())
     }
 
     fn topmost_missing<'a>(&self, path: &'a Path) -> Option<&'a Path> {
         let known = path.ancestors().find(|above| self.absent.contains_key(*above));
         known.or_else(|| path.ancestors().take_while(|above| above.symlink_metadata().is_err()).last())
+    }
+
+    /// In a merge, a file with a conflict comes once for each side.
+    pub fn files_under<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a (PathBuf, Entry)> {
+        let first = self.files.partition_point(|(path, _)| path.as_os_str() < folder.as_os_str());
+        let start = folder.as_os_str().as_encoded_bytes();
+        let alike = self.files.iter().skip(first);
+        let alike = alike.take_while(move |(path, _)| path.as_os_str().as_encoded_bytes().starts_with(start));
+        alike.filter(move |(path, _)| paths::is_within(path, folder))
     }
 
     pub fn is_absent(&self, path: &Path) -> bool {
