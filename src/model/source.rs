@@ -206,6 +206,11 @@ impl Text {
         Self { value: (!names::has_placeholder(value)).then(|| value.into()), span: span.clone() }
     }
 
+    /// Text of ours, which takes no allocation.
+    pub fn constant(value: &'static str, span: &Span) -> Self {
+        Self { value: Some(Str::const_new(value)), span: span.clone() }
+    }
+
     pub fn unknown(span: &Span) -> Self {
         Self { value: None, span: span.clone() }
     }

@@ -148,7 +148,7 @@ impl Toleration {
         Self {
             key,
             comparison: Some(Comparison::Exists),
-            value: Text::new("", &span),
+            value: Text::constant("", &span),
             effect: EffectFilter::Only(effect),
             grant,
             ..Self::unknown(&span)

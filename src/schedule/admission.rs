@@ -192,7 +192,7 @@ impl Admitted {
             };
             if !self.tolerations.iter().any(covers) {
                 let added = Toleration::exists(
-                    Text::new(key, &workload.span),
+                    Text::constant(key, &workload.span),
                     Effect::NoExecute,
                     Grant::Added(Grantor::DefaultTolerationSeconds),
                 );
