@@ -148,11 +148,20 @@ pub fn candidates(pool: &Pool) -> &Candidates {
 fn ec2_types_with(labels: &[(Key, &Label)]) -> Vec<Arc<Machine>> {
     let mut met = vec![0; aws::all().len()];
     for (key, label) in labels {
-        let values = key.ec2_values();
-        let allowed = values.iter().filter(|(value, _)| has_value(label, **value)).flat_map(|(_, types)| types);
+        let types: &FxHashMap<_, _> = &key.ec2_values();
+        let values = closed_list(label).unwrap_or_else(|| types.keys().copied().collect());
+        let allowed =
+            values.iter().filter(|value| has_value(label, **value)).flat_map(|value| types.get(value)).flatten();
         allowed.for_each(|&at| met[at] += 1);
     }
     aws::all().iter().zip(met).filter(|(_, met)| *met == labels.len()).map(|(one, _)| Arc::clone(one)).collect()
+}
+
+/// The only values that a label can have, if a requirement lists them.
+fn closed_list(label: &Label) -> Option<Vec<Option<&str>>> {
+    let Values::Meeting(all) = &label.values else { return None };
+    let list = all.iter().find(|one| one.operator == Some(Operator::In) && one.is_known())?;
+    Some(list.known_values().sorted().dedup().map(Some).collect())
 }
 
 fn has_value(label: &Label, value: Option<&str>) -> bool {
