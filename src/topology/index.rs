@@ -1,6 +1,7 @@
 //! The clusters, and which folders are whose.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::basis::Pairing;
 use super::folders::{self, Folders};
 use super::located::Located;
+use super::names::Names;
 use crate::model::{Memo, Origin, paths};
 
 /// Where each cluster lives, in the order of the clusters.
@@ -17,6 +19,8 @@ pub struct ClusterIndex {
     /// The pairings of earlier runs, where they assume nothing.
     pub(super) known: Option<Arc<Memo<Origin, Option<Vec<Pairing>>>>>,
     pub(super) clusters: Vec<Located>,
+    /// The names in each path. Many things come from one variable file, or through one deployer.
+    pub(super) names: Memo<OsString, Arc<Names>>,
     /// The clusters that each cluster folder stands for.
     owners: FxHashMap<PathBuf, Vec<usize>>,
     /// The folders in which some cluster folder has an owner.
@@ -31,6 +35,7 @@ impl ClusterIndex {
             folders,
             known: None,
             clusters: Vec::new(),
+            names: Memo::default(),
             owners: FxHashMap::default(),
             with_owners: FxHashSet::default(),
             with_folders_elsewhere: FxHashSet::default(),

@@ -1,6 +1,7 @@
 //! Which clusters something runs on: from the configuration, `--nodes`, its deployers, folders, names and nearness.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -14,7 +15,7 @@ use crate::model::{AssumptionKind, Cause, Origin, Str, Unknown, conventions, pat
 /// A file that may say where something runs: its own, or that of an object which deploys it.
 struct Clue<'a> {
     path: &'a Path,
-    names: Names,
+    names: Arc<Names>,
 }
 
 impl ClusterIndex {
@@ -91,7 +92,8 @@ impl ClusterIndex {
         // A path's names can neither choose nor rule out a lone cluster that has none of its own.
         let is_moot =
             matches!(&self.clusters[..], [only] if only.names.firm.is_empty() && only.names.environments.is_empty());
-        Clue { path, names: if is_moot { Names::default() } else { Names::of_path(&self.folders, path) } }
+        let read = || Arc::new(Names::of_path(&self.folders, path));
+        Clue { path, names: if is_moot { Arc::default() } else { self.names.get(path.into(), read) } }
     }
 
     fn is_named_by(&self, names: &Names, at: usize) -> bool {
