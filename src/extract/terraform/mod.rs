@@ -43,10 +43,12 @@ impl Found {
 
 /// Evaluates each root module, once for each of its alternative variable files, and reads the comments of each file.
 pub fn read(context: Context, listed: &[&Listed]) -> Found {
-    let is_code = |file: &&&Listed| !paths::file_name(&file.path).contains(".tfvars");
-    let folders = listed.iter().filter(is_code).map(|file| paths::folder(&file.path).to_owned()).collect();
-    let workspace =
-        Workspace::load(context.cache.files, folders, Catalogue { outline: modules::outline, linked: draft::LINKED });
+    let code = listed.iter().map(|file| file.path.as_path()).filter(|path| !paths::file_name(path).contains(".tfvars"));
+    let workspace = Workspace::load(
+        context.cache.files,
+        &Vec::from_iter(code),
+        Catalogue { outline: modules::outline, linked: draft::LINKED },
+    );
     let roots = roots::find(&workspace, listed, walk::is_worth_parsing);
     let evaluated = roots.par_iter().with_max_len(1).map(|root| evaluate(context, &workspace, root));
     let comments = listed.par_iter().fold(Found::default, |mut found, file| {

@@ -1,14 +1,12 @@
 //! One file of a module. It is parsed only when something is looked up in it.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use hcl_edit::structure::Body;
 use regex::Regex;
 
 use super::json::{self, Marks};
-use crate::discover::Files;
 use crate::model::{Cause, Memo, SourceFile, Span, Unit, Unknown, pattern};
 
 /// The parser recurses once for each operator of an expression, so a long enough chain would exhaust the stack.
@@ -65,16 +63,16 @@ impl HclFile {
     }
 
     /// A file of a module, in either syntax.
-    pub fn code(files: &Files, path: &Path, bodies: &Bodies) -> Result<Self, Unknown> {
-        Ok(Self { bodies: Arc::clone(bodies), ..Self::read(files, path, json::Contents::Blocks)? })
+    pub fn code(source: Arc<SourceFile>, bodies: &Bodies) -> Result<Self, Unknown> {
+        Ok(Self { bodies: Arc::clone(bodies), ..Self::read(source, json::Contents::Blocks)? })
     }
 
-    pub fn variables(files: &Files, path: &Path) -> Result<Self, Unknown> {
-        Self::read(files, path, json::Contents::Variables)
+    pub fn variables(source: Arc<SourceFile>) -> Result<Self, Unknown> {
+        Self::read(source, json::Contents::Variables)
     }
 
-    fn read(files: &Files, path: &Path, contents: json::Contents) -> Result<Self, Unknown> {
-        let source = files.read(path).map_err(|why| Cause::from(why).in_file(path))?;
+    fn read(source: Arc<SourceFile>, contents: json::Contents) -> Result<Self, Unknown> {
+        let path = &source.path;
         if path.extension().is_none_or(|extension| extension != "json") {
             return Ok(Self::new(source));
         }

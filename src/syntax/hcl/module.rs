@@ -10,12 +10,13 @@ use hcl_edit::structure::{Block, Structure};
 use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use super::file::{Bodies, HclFile, Place};
 use super::installed::{self, Installed};
 use super::template::TemplateFile;
 use crate::discover::Files;
-use crate::model::{Memo, SourceFile, Str, Unknown, paths, pattern};
+use crate::model::{Cause, Memo, SourceFile, Str, Unknown, paths, pattern};
 use crate::syntax::yaml::ParsedStrings;
 
 static LOCAL_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"source\s*=\s*"(\.\.?(?:/[^"]*)?)""#));
@@ -43,7 +44,7 @@ impl Module {
         Self { files, is_outline: true, ..Self::default() }
     }
 
-    fn load(files: &Files, folder: &Path, bodies: &Bodies) -> Self {
+    fn load(files: &Files, folder: &Path, read: impl Fn(&PathBuf) -> Result<HclFile, Unknown>) -> Self {
         let listed = files.files_in(folder);
         let is_code = |path: &&PathBuf| {
             let name = paths::file_name(path);
@@ -52,8 +53,7 @@ impl Module {
             let stem = name.trim_end_matches(".json");
             stem.ends_with(".tofu") || stem.ends_with(".tf") && !listed.contains(&replacement())
         };
-        let (code, unread) =
-            listed.iter().filter(is_code).map(|path| HclFile::code(files, path, bodies)).partition_result();
+        let (code, unread) = listed.iter().filter(is_code).map(read).partition_result();
         Self {
             folder: folder.to_owned(),
             files: code,
@@ -167,11 +167,18 @@ pub(super) struct Shared {
 }
 
 impl<'a> Workspace<'a> {
-    /// Reads the modules in `folders`, and the local ones that they call.
-    pub fn load(files: &'a Files, mut folders: BTreeSet<PathBuf>, catalogue: Catalogue) -> Self {
+    /// Reads the modules that these files of a listing are in, and the local ones that they call.
+    pub fn load(files: &'a Files, listed: &[&Path], catalogue: Catalogue) -> Self {
         let (mut modules, bodies) = (BTreeMap::new(), Bodies::default());
+        let checked: FxHashSet<_> = listed.iter().map(|path| path.as_os_str()).collect();
+        let read = |path: &PathBuf| {
+            let source = if checked.contains(path.as_os_str()) { files.read_listed(path) } else { files.read(path) };
+            HclFile::code(source.map_err(|why| Cause::from(why).in_file(path))?, &bodies)
+        };
+        let mut folders: BTreeSet<PathBuf> =
+            listed.iter().map(|path| paths::folder(path)).dedup().map(Into::into).collect();
         while !folders.is_empty() {
-            let loaded: Vec<_> = folders.par_iter().map(|folder| Module::load(files, folder, &bodies)).collect();
+            let loaded: Vec<_> = folders.par_iter().map(|folder| Module::load(files, folder, read)).collect();
             folders = loaded.iter().flat_map(Module::likely_callees).collect();
             modules.extend(loaded.into_iter().map(|module| (module.folder.clone(), module)));
             folders.retain(|folder| !modules.contains_key(folder) && files.is_folder(folder));
@@ -194,6 +201,7 @@ impl<'a> Workspace<'a> {
     }
 
     pub(super) fn variable_file(&self, path: &Path) -> Result<Arc<HclFile>, Unknown> {
-        self.shared.variable_files.get(path.into(), || HclFile::variables(self.files, path).map(Arc::new))
+        let read = || HclFile::variables(self.files.read(path).map_err(|why| Cause::from(why).in_file(path))?);
+        self.shared.variable_files.get(path.into(), || read().map(Arc::new))
     }
 }

@@ -27,8 +27,7 @@ fn evaluate(expression: &str) -> Node {
 
 fn evaluate_in(folder: std::path::PathBuf, expression: &str) -> Node {
     let files = Files::on_disk(&folder, []).unwrap();
-    let workspace =
-        Workspace::load(&files, BTreeSet::from([folder.clone()]), Catalogue { outline: |_| None, linked: &[] });
+    let workspace = Workspace::load(&files, &[&folder.join("main.tf")], Catalogue { outline: |_| None, linked: &[] });
     let run = Run::new(&workspace, &workspace.modules[&folder], &[]);
     let source = file::HclFile::new(crate::model::SourceFile::named("expression", expression));
     run.scope().context(&source).value(&hcl_edit::parser::parse_expr(expression).unwrap())
