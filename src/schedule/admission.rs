@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::claims::{Claims, VolumeTopology};
-use super::mutation;
 use super::request::{Request, request};
+use super::{limit_ranges, mutation};
 use crate::model::platforms::{self, Plugin};
 use crate::model::{
     Answer, Assumption, AssumptionKind, Cluster, Comparison, Effect, EffectFilter, Grant, Grantor, Injection,
-    InjectionKind, Operator, Platform, Pod, Policies, PoolKind, Requirement, Scope, Selector, Span, Text, Toleration,
-    Unknown, Workload, keys,
+    InjectionKind, Operator, Platform, Pod, Policies, Pool, PoolKind, Requirement, Scope, Selector, Span, Text,
+    Toleration, Unknown, Workload, keys,
 };
 
 const NOT_READY: &str = "node.kubernetes.io/not-ready";
@@ -96,6 +96,22 @@ pub fn admit(workload: &Workload, cluster: Option<&Cluster>, policies: &Policies
         admitted.selector.always.push(Requirement::equal(Text::new(Requirement::NODE_NAME, &name.span), name.clone()));
     }
     admitted
+}
+
+/// Whether [`admit`] surely gives the same pod on both clusters.
+pub fn admit_alike(workload: &Workload, [one, other]: [&Cluster; 2], policies: &Policies) -> bool {
+    let is_plain = |cluster: &Cluster| {
+        let is_profile = |pool: &Pool| matches!(pool.kind, PoolKind::Fargate(_));
+        let has_profile = cluster.platform == Platform::Eks && cluster.pools.iter().any(is_profile);
+        cluster.injected_tolerations.is_empty() && !has_profile
+    };
+    let agree_on = |names: &[String]| names.contains(&one.name) == names.contains(&other.name);
+    one.platform == other.platform
+        && workload.pod.constraints.volumes.is_empty()
+        && is_plain(one)
+        && is_plain(other)
+        && policies.injections.iter().all(|injection| agree_on(&injection.only_on))
+        && limit_ranges::in_namespace(workload.object.namespace(), policies).all(|range| agree_on(&range.clusters))
 }
 
 fn pattern_matches(pattern: &Text, text: Option<&str>) -> Answer {

@@ -25,15 +25,17 @@ pub struct Breach {
     pub container: Option<Span>,
 }
 
+pub fn in_namespace<'a>(namespace: &str, policies: &'a Policies) -> impl Iterator<Item = &'a LimitRange> {
+    let from = policies.limit_ranges.partition_point(|range| range.object.namespace() < namespace);
+    policies.limit_ranges[from..].iter().take_while(move |range| range.object.namespace() == namespace)
+}
+
 /// The LimitRanges of a workload's namespace, with what must hold for them to apply to it.
 pub fn applying<'a>(
     workload: &Workload,
     cluster: Option<&Cluster>,
     policies: &'a Policies,
 ) -> (Vec<&'a LimitRange>, Option<Assumption>) {
-    let (all, namespace) = (&policies.limit_ranges, workload.object.namespace());
-    let from = all.partition_point(|range| range.object.namespace() < namespace);
-    let ranges = all[from..].iter().take_while(|range| range.object.namespace() == namespace);
     let home = &workload.origin.home;
     let is_named = |range: &LimitRange| range.object.namespace.is_some() && workload.object.namespace.is_some();
     let is_on_cluster = |range: &LimitRange| cluster.is_some_and(|cluster| range.clusters.contains(&cluster.name));
@@ -41,7 +43,7 @@ pub fn applying<'a>(
     // With no namespace written, each goes wherever it is applied, and only files that go together share one.
     let may_apply =
         |range: &&LimitRange| is_beside(range) || is_named(range) && (cluster.is_none() || is_on_cluster(range));
-    let nearest_first = ranges.filter(may_apply).sorted_by_key(|range| {
+    let nearest_first = in_namespace(workload.object.namespace(), policies).filter(may_apply).sorted_by_key(|range| {
         std::cmp::Reverse((range.origin.home == *home, paths::shared_depth(&range.origin.home, home)))
     });
     let candidates = nearest_first.collect_vec();

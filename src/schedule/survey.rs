@@ -1,12 +1,13 @@
 //! Every workload against the clusters that it is paired with.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::admission::{Admitted, admit};
+use super::admission::{Admitted, admit, admit_alike};
 use super::conclusion::{Conclusion, Digest, is_confined};
 use super::deployment::{self, Deployment, Standing};
 use super::filters::Filter;
@@ -150,9 +151,22 @@ impl Survey {
         }
     }
 
+    /// As [`Self::admitted`], but the clusters of a fleet, which mostly admit a pod alike, share one.
+    fn admitter(&self, workload: &Workload) -> impl FnMut(usize) -> Rc<Admitted> {
+        let mut last: Option<(usize, Rc<Admitted>)> = None;
+        move |at| {
+            let clusters = |before: usize| [&self.clusters[before], &self.clusters[at]];
+            let shared = last.take().filter(|(before, _)| admit_alike(workload, clusters(*before), &self.policies));
+            debug_assert!(shared.iter().all(|(_, pod)| **pod == self.admitted(workload, at)));
+            Rc::clone(&last.insert(shared.unwrap_or_else(|| (at, Rc::new(self.admitted(workload, at))))).1)
+        }
+    }
+
     fn deploy(&self, workload: &Workload, pairing: &Pairing, memory: &mut Memory) -> Deployment {
-        let pods = pairing.clusters.iter().map(|&at| self.admitted(workload, at)).collect_vec();
-        let standing = |(&cluster, pod)| Standing { cluster, conclusion: self.conclude(pod, cluster, memory) };
+        let mut admitted = self.admitter(workload);
+        let pods = pairing.clusters.iter().map(|&at| admitted(at)).collect_vec();
+        let standing =
+            |(&cluster, pod): (_, &Rc<_>)| Standing { cluster, conclusion: self.conclude(pod, cluster, memory) };
         let standings = pairing.clusters.iter().zip(&pods).map(standing).collect();
         let mut deployment =
             Deployment { standings, basis: pairing.basis, assumptions: Vec::new(), unknown: None, placement: None };
@@ -160,14 +174,14 @@ impl Survey {
         let mut assumed = Vec::from_iter(pairing.assumption.clone());
         let chosen = |kind: AssumptionKind| pairing.clusters.first().map(|&at| kind.at(&self.clusters[at].span));
         let decides_otherwise = |&rival: &usize| {
-            let conclusion = self.conclude(&self.admitted(workload, rival), rival, memory);
+            let conclusion = self.conclude(&admitted(rival), rival, memory);
             if deployment.fits() { !conclusion.fits() } else { conclusion != Conclusion::Stranded }
         };
         if (deployment.fits() || deployment.refusal().is_some()) && pairing.rivals.iter().any(decides_otherwise) {
             assumed.extend(chosen(AssumptionKind::NearestCluster));
         }
         if deployment.refusal().is_some() {
-            let takes_it = |&&at: &&usize| self.conclude(&self.admitted(workload, at), at, memory).fits();
+            let takes_it = |&&at: &&usize| self.conclude(&admitted(at), at, memory).fits();
             assumed.extend(
                 pairing
                     .samples
@@ -176,7 +190,7 @@ impl Survey {
                     .map(|&at| AssumptionKind::SamplePools.at(&self.clusters[at].span)),
             );
         }
-        let selects_some_pool = |(&at, pod): (&usize, &Admitted)| {
+        let selects_some_pool = |(&at, pod): (&usize, &Rc<Admitted>)| {
             let mut pools = self.distinct_pools(at).into_iter();
             pools.any(|pool| Filter::Selector.fit(pod, pool, View::Lasting).answer() == Answer::Yes)
         };
@@ -207,7 +221,7 @@ impl Survey {
         &self,
         deployment: &mut Deployment,
         workload: &Workload,
-        pods: &[Admitted],
+        pods: &[Rc<Admitted>],
         of_pairing: Vec<Assumption>,
     ) {
         let (fits, mut each) = (deployment.fits(), deployment.standings.iter().zip(pods));
