@@ -99,12 +99,11 @@ fn code(file: &SourceFile) -> Vec<Statement> {
         _ => &[],
     };
     let mut statements = Vec::<Statement>::new();
-    let (mut start, mut part) = (0, 0);
+    let (mut end, mut part) = (0, 0);
     let (mut is_fenced, mut is_hidden, mut continues) = (false, false, false);
     for line in file.text.split_inclusive('\n') {
-        let (trimmed, kept) = (line.trim_start(), names::without_comment(line).trim_end());
-        let range = start + (line.len() - trimmed.len()).min(kept.len())..start + kept.len();
-        start += line.len();
+        let (trimmed, start) = (line.trim_start(), end);
+        end += line.len();
         is_hidden |= !is_fenced && !fences.is_empty() && trimmed.starts_with("<!--");
         if is_hidden {
             is_hidden = !line.contains("-->");
@@ -117,6 +116,11 @@ fn code(file: &SourceFile) -> Vec<Statement> {
             |any: &[&str]| any.iter().any(|one| trimmed.trim_start_matches(['$', '@', '-', ' ']).starts_with(one));
         let is_indented_command = line.starts_with("   ") || line.starts_with('\t');
         let is_code = fences.is_empty() || is_fenced || is_indented_command && starts_with(&PROGRAMS);
+        if !is_code && !continues {
+            continue;
+        }
+        let kept = names::without_comment(line).trim_end();
+        let range = start + (line.len() - trimmed.len()).min(kept.len())..start + kept.len();
         let was_taken = match statements.last_mut() {
             Some(last) if continues && !is_fence => {
                 last.range.end = range.end;
