@@ -312,7 +312,12 @@ impl Node {
 
     /// Spans do not count, but the order of keys does.
     pub fn hash_data(&self, state: &mut impl Hasher) {
-        (discriminant(&self.value), self.scalar(), self.items().len(), self.entries().len()).hash(state);
+        discriminant(&self.value).hash(state);
+        match &self.value {
+            Value::String(text) => text.hash(state),
+            Value::List(_) | Value::Map(_) => (self.items().len() + self.entries().len()).hash(state),
+            _ => self.scalar().hash(state),
+        }
         self.entries().iter().for_each(|entry| entry.key.hash(state));
         self.children().for_each(|child| child.hash_data(state));
     }
