@@ -12,7 +12,8 @@ use crate::syntax::Node;
 pub fn read(reader: &mut Reader, document: &Document) {
     let root = &document.root;
     let Some((group, kind)) = group_and_kind(root) else { return };
-    if table::is_look_alike(root) || flag_if_misspelt(reader, root, group, kind) {
+    let is_deployer = render::is_deployer(root);
+    if table::is_look_alike(root) || !is_deployer && flag_if_misspelt(reader, root, group, kind) {
         return;
     }
     reader.strictness = Strictness::Loose;
@@ -24,8 +25,7 @@ pub fn read(reader: &mut Reader, document: &Document) {
         pod::tolerations(reader, list);
     }
     // What a deployer or a kustomization holds is judged in its build.
-    let is_built =
-        render::is_deployer(root) || group.ends_with("config.k8s.io") || root.str_at("apiVersion") == Some("builtin");
+    let is_built = is_deployer || group.ends_with("config.k8s.io") || root.str_at("apiVersion") == Some("builtin");
     if let Some((_, first)) = holders.first().filter(|_| !is_built) {
         let pods = holders.iter().map(|(path, _)| path.clone()).unique().collect();
         let mut workload = workloads::new_workload(reader, document);
