@@ -1,3 +1,5 @@
+use rayon::prelude::*;
+
 use super::remedy;
 use super::wording::{about, asked, on, within};
 use crate::model::Finding;
@@ -24,5 +26,5 @@ pub fn check(survey: &Survey, _: bool) -> Vec<Finding> {
             .assuming(deployment.assumptions.clone());
         Some(on(cluster, remedy::selector_key(remedy::select(finding, requirement, &pools), workload)))
     };
-    refusals.filter_map(finding).collect()
+    Vec::from_iter(refusals).into_par_iter().filter_map(finding).collect()
 }
