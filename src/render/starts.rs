@@ -1,7 +1,7 @@
 //! Where deployments start: the overlays, helmfiles and Flux or Argo CD objects that nothing else deploys.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -34,10 +34,10 @@ pub fn candidates(cache: &ParseCache, plan: &Plan) -> (Vec<Candidate>, Vec<Candi
         names: kustomize::listed(cache, path),
     };
     let overlays: Vec<_> = plan.kustomizations.par_iter().map(overlay).collect();
-    let listed: FxHashSet<_> = overlays.iter().flat_map(|overlay| overlay.names.clone()).collect();
-    let (inner, mut outer): (Vec<_>, Vec<_>) = overlays
-        .into_iter()
-        .partition(|one| listed.contains(paths::folder(&one.path)) || kustomize::is_component(cache, &one.path));
+    let listed: FxHashSet<_> = overlays.iter().flat_map(|overlay| &overlay.names).map(OsString::from).collect();
+    let (inner, mut outer): (Vec<_>, Vec<_>) = overlays.into_iter().partition(|one| {
+        listed.contains(paths::folder(&one.path).as_os_str()) || kustomize::is_component(cache, &one.path)
+    });
 
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
     plan.deployers.iter().for_each(|deployer| by_file.entry(&deployer.origin.home).or_default().push(deployer));
