@@ -22,12 +22,17 @@ pub struct Alignment {
     lines: Vec<Line>,
 }
 
+/// Each line with its break and its offset. The last may be empty. On long text this is quicker than `split_inclusive`.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
+    starts.chain([text.len()]).tuple_windows().filter_map(|(start, end)| Some((start, text.get(start..end)?)))
+}
+
 /// The lines that are not blank, without their indentation, each with its offset.
 fn contents(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
-    let lines = starts.chain([text.len()]).tuple_windows().filter_map(|(start, end)| {
-        let content = text.get(start..end)?.trim_ascii_start();
-        Some((end - content.len(), content.trim_ascii_end()))
+    let lines = lines(text).map(|(start, line)| {
+        let content = line.trim_ascii_start();
+        (start + line.len() - content.len(), content.trim_ascii_end())
     });
     lines.filter(|(_, content)| !content.is_empty())
 }

@@ -9,7 +9,7 @@ use super::Needs::{Everything, Nothing};
 use super::{Call, Function, encoding};
 use crate::model::pattern;
 use crate::syntax::hcl::{Evaluated, Invalid, is_unknown, stringify};
-use crate::syntax::{Entry, Node, Type, Value};
+use crate::syntax::{Entry, Node, Type, Value, embedded};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     ("chomp", Nothing, |call| edit(call, |text| text.trim_end_matches(['\r', '\n']).into())),
@@ -114,12 +114,10 @@ fn formatlist(call: &Call) -> Evaluated {
 fn indent(call: &Call) -> Evaluated {
     let (width, subject) = (call.argument(0)?.as_count().ok_or(Invalid)? as usize, call.argument(1)?);
     let text = stringify(subject)?;
-    let breaks = || memchr::memchr_iter(b'\n', text.as_bytes());
-    if !call.affords(width.saturating_mul(breaks().count() + 2) / 16) {
+    let lines = embedded::lines(&text).map(|(_, line)| line).collect_vec();
+    if !call.affords(width.saturating_mul(lines.len() + 1) / 16) {
         return call.gives(Value::Unknown);
     }
-    let bounds = std::iter::once(0).chain(breaks().map(|at| at + 1)).chain([text.len()]).tuple_windows();
-    let lines: Vec<_> = bounds.filter_map(|(start, end)| text.get(start..end)).collect();
     Ok(Node::string(lines.join(&" ".repeat(width)), &subject.span))
 }
 
