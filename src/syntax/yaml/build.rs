@@ -74,7 +74,6 @@ pub fn documents(text: &str, original: &str, place: Place) -> Result<Vec<Node>, 
     let mut options = Options::default();
     options.bom_inside_document_as_content = true;
     let mut builder = Builder::new(place);
-    let is_masked = !std::ptr::eq(text, original);
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event?;
         let range = span.byte_range().unwrap_or_default();
@@ -87,12 +86,11 @@ pub fn documents(text: &str, original: &str, place: Place) -> Result<Vec<Node>, 
                         scalar::resolve(&value)
                     }
                     (_, ScalarStyle::Plain { implicit: true, .. }) => Value::Null,
-                    // A masked placeholder keeps its name, for whatever fills it in later.
-                    (_, ScalarStyle::Plain { .. }) if is_masked && value.contains("$_") => {
+                    (_, ScalarStyle::Plain { .. }) if has_masks(&value, text, original) => {
                         Value::String(original.get(range.clone()).unwrap_or(&value).into())
                     }
                     (_, ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. })
-                        if is_masked && value.contains("$_") =>
+                        if has_masks(&value, text, original) =>
                     {
                         Value::String(
                             original.get(range.start + 1..range.end.saturating_sub(1)).unwrap_or(&value).into(),
@@ -113,6 +111,11 @@ pub fn documents(text: &str, original: &str, place: Place) -> Result<Vec<Node>, 
         }
     }
     Ok(builder.into_roots())
+}
+
+/// Whether a value in `text` must be taken from `original`. A placeholder keeps its name, for whatever fills it in later.
+pub fn has_masks(value: &str, text: &str, original: &str) -> bool {
+    !std::ptr::eq(text, original) && value.contains("$_")
 }
 
 /// A tag such as CloudFormation's `!Ref` or Ansible's `!vault`, which some other program evaluates.

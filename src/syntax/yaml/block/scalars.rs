@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Reader, Within};
 use crate::model::Str;
 use crate::syntax::Value;
+use crate::syntax::yaml::build::has_masks;
 use crate::syntax::yaml::scalar;
 
 impl<'a> Reader<'a> {
@@ -13,7 +14,11 @@ impl<'a> Reader<'a> {
         let (start, first) = (self.at, self.byte(self.at));
         if matches!(first, b'"' | b'\'') {
             let text = self.quoted(first)?;
-            let text = if self.has_masks(&text) { self.original.get(start + 1..self.at - 1)?.into() } else { text };
+            let text = if has_masks(&text, self.text, self.original) {
+                self.original.get(start + 1..self.at - 1)?.into()
+            } else {
+                text
+            };
             return Some((Value::String(text), start..self.at));
         }
         let is_sign = matches!(first, b'-' | b'.') && (start == self.line || b" \n,]}".contains(&self.byte(start + 1)));
@@ -22,13 +27,8 @@ impl<'a> Reader<'a> {
         }
         let text = self.text.get(start..self.end_of_plain(start, within)?)?.trim_ascii_end();
         self.at = start + text.len();
-        let text = if self.has_masks(text) { self.original.get(start..self.at)? } else { text };
+        let text = if has_masks(text, self.text, self.original) { self.original.get(start..self.at)? } else { text };
         Some((scalar::resolve(text), start..self.at))
-    }
-
-    /// A masked placeholder keeps its name, for whatever fills it in later.
-    fn has_masks(&self, value: &str) -> bool {
-        !std::ptr::eq(self.text, self.original) && value.contains("$_")
     }
 
     fn quoted(&mut self, quote: u8) -> Option<Str> {
