@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::check::{Check, Fit, Reason};
 use super::machine_type::Choice;
 use crate::model::machines::{Devices, Machine, Maker, aws};
-use crate::model::{AssumptionKind, Pool, PoolKind, Quantity, Total};
+use crate::model::{AssumptionKind, Pool, Quantity, Total};
 use crate::schedule::admission::Admitted;
 use crate::schedule::machines;
 use crate::schedule::supply::{Room, Supply};
@@ -36,8 +36,7 @@ fn wants_unlisted_device(pod: &Admitted, pool: &Pool) -> bool {
     let is_listed =
         |maker| aws::all().iter().any(|one| matches!(one.devices, Devices::BuiltIn(own, _) if own == maker));
     let mut makers = pod.request.totals.iter().filter_map(|total| Maker::of(&total.resource));
-    pool.kind == PoolKind::Karpenter
-        && makers.any(|maker| maker != Maker::Nvidia && machines::picks_from_ec2(pool) && !is_listed(maker))
+    machines::picks_from_ec2(pool) && makers.any(|maker| maker != Maker::Nvidia && !is_listed(maker))
 }
 
 pub fn fit_on(pod: &Admitted, pool: &Pool, machine: Option<&Machine>) -> Fit {
