@@ -134,9 +134,9 @@ pub fn select(mut finding: Finding, requirement: &Requirement, pools: &[&Pool]) 
             .help("Move it to the labels of the nodes: `spec.template.metadata.labels` in Karpenter, `labels` in eksctl, `nodeLabels` in kOps.");
     }
     // With no near miss, the value that shares the most with the one asked for is the best lead.
-    let leads = same_key.iter().filter(|_| near.is_empty()).unique_by(|(_, label)| &label.values).collect_vec();
-    let leads = leads.into_iter().rev();
-    if let Some((pool, label)) = leads.max_by_key(|(_, label)| labels::likeness(requirement, label)) {
+    let leads = same_key.iter().filter(|_| near.is_empty()).unique_by(|(_, label)| &label.values);
+    if let Some((pool, label)) = leads.min_by_key(|(_, label)| std::cmp::Reverse(labels::likeness(requirement, label)))
+    {
         finding = finding.related(&label.span, format!("{pool} has `{}`", label.describe(&key)));
     }
     let values = same_key.iter().flat_map(|(_, label)| label.values.listed()).sorted().collect_vec();
