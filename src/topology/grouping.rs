@@ -1,6 +1,6 @@
 //! Groups declarations into clusters.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::iter::repeat;
 use std::sync::Arc;
 
@@ -166,19 +166,20 @@ fn listed_sources(located: &Located) -> Option<&Globs> {
 
 fn place_pools(layout: Layout, index: &mut ClusterIndex, part: &Declaration) -> Vec<usize> {
     let locate = || Located::new(layout, &index.folders, &part.origin, part.cluster.as_ref(), &part.span);
-    let alone = LazyCell::new(locate);
+    let located = OnceCell::new();
+    let alone = || located.get_or_init(locate);
     let is_possible = |one: &Located| listed_sources(one).is_none() && one.may_run_on(part.platform) && !one.is_local();
     // Two sets of loose pools are kept apart only where their paths say that they are for different clusters.
     let is_likely = |one: &Located| {
         let is_alike = || {
-            one.folder.as_deref().map(paths::file_name) == alone.folder.as_deref().map(paths::file_name)
-                && one.names.environments == alone.names.environments
+            one.folder.as_deref().map(paths::file_name) == alone().folder.as_deref().map(paths::file_name)
+                && one.names.environments == alone().names.environments
         };
-        let is_named = || one.declared_name.as_ref().is_some_and(|name| alone.names.all.contains(name));
+        let is_named = || one.declared_name.as_ref().is_some_and(|name| alone().names.all.contains(name));
         one.founding.is_some() || one.configured.is_some() || is_alike() || is_named()
     };
     let chosen = by_name(index, &part.origin, part.cluster.as_ref(), is_possible, is_likely);
-    if chosen.is_empty() { vec![index.add(locate())] } else { chosen }
+    if chosen.is_empty() { vec![index.add(located.into_inner().unwrap_or_else(locate))] } else { chosen }
 }
 
 fn place_edit(layout: Layout, index: &mut ClusterIndex, edit: &NodeEdit) -> Vec<usize> {
