@@ -20,7 +20,7 @@ pub fn working_directory() -> &'static Path {
 
 /// `path` seen from `base`, with `.` and `..` resolved.
 pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
-    // Most written paths start so, and are otherwise clean.
+    // Cleaning is slow, and most paths need none but for a leading `./`.
     let path = path.as_ref();
     let joined = child(base, path.strip_prefix(".").unwrap_or(path).as_os_str());
     let is_clean =
