@@ -25,7 +25,7 @@ impl ClusterIndex {
     /// As [`Self::pairings`], without what the snapshots show.
     pub(super) fn pairings_by_layout(&self, origin: &Origin) -> Result<Vec<Pairing>, Unknown> {
         if let Some(cache) = &self.pairing_cache
-            && let Some(pairings) = cache.get(origin.clone(), || self.cacheable_pairings(origin))
+            && let Some(pairings) = cache.get(origin, || self.cacheable_pairings(origin))
         {
             return Ok(pairings);
         }

@@ -138,7 +138,7 @@ impl Walker {
             let file = git::exclude_file(top);
             *ignores = self
                 .exclude_files
-                .get(top.into(), || self.read_ignore_file(&file, top));
+                .get(top, || self.read_ignore_file(&file, top));
         }
     }
 
@@ -149,7 +149,7 @@ impl Walker {
             return IgnoreFiles::default();
         }
         self.gitignores
-            .get(folder.into(), || self.read_ignore_file(&file, folder))
+            .get(folder, || self.read_ignore_file(&file, folder))
     }
 
     fn read_ignore_file(&self, file: &Path, folder: &Path) -> IgnoreFiles {

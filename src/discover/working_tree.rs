@@ -83,7 +83,7 @@ impl WorkingTree {
 
     fn real_folder(&self, folder: &Path) -> Option<PathBuf> {
         self.real_folders
-            .get(folder.into(), || self.resolve(folder, folder.is_symlink()))
+            .get(folder, || self.resolve(folder, folder.is_symlink()))
     }
 }
 
@@ -114,7 +114,7 @@ impl FileSystem for WorkingTree {
             real_path = paths::join(&self.root, relative);
         }
         match hard_linked_inode(&real_path) {
-            Some(inode) => self.first_names.get(inode, || real_path),
+            Some(inode) => self.first_names.get(&inode, || real_path),
             None => real_path,
         }
     }

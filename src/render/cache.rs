@@ -80,11 +80,11 @@ impl<'a> ParseCache<'a> {
 
     /// Saves builds from reading a file again.
     pub fn remember(&self, file: &Arc<SourceFile>) {
-        drop(self.texts.get(file.path.clone(), || Ok(Arc::clone(file))));
+        drop(self.texts.get(&file.path, || Ok(Arc::clone(file))));
     }
 
     pub fn text(&self, path: &Path) -> Result<Arc<SourceFile>, Unknown> {
-        self.texts.get(path.into(), || {
+        self.texts.get(path, || {
             self.files
                 .read(path)
                 .map_err(|why| Cause::from(why).in_file(path))
@@ -93,7 +93,7 @@ impl<'a> ParseCache<'a> {
 
     /// The documents of a file that can matter to a build.
     pub fn objects(&self, path: &Path) -> Result<Arc<Parsed>, Unknown> {
-        self.objects.get(path.into(), || self.parse_objects(path))
+        self.objects.get(path, || self.parse_objects(path))
     }
 
     fn parse_objects(&self, path: &Path) -> Result<Arc<Parsed>, Unknown> {
@@ -115,7 +115,7 @@ impl<'a> ParseCache<'a> {
 
     /// Every document of a file, all of which must parse.
     pub fn whole(&self, path: &Path) -> Result<Arc<Parsed>, Unknown> {
-        self.whole.get(path.into(), || {
+        self.whole.get(path, || {
             yaml::parse(&self.text(path)?, |_| true)
                 .whole()
                 .map(Arc::new)
@@ -124,7 +124,7 @@ impl<'a> ParseCache<'a> {
 
     /// The files at or under a path. Many globs may start at one folder, which is walked only once.
     pub(super) fn files_under(&self, path: &Path) -> Arc<PathIndex> {
-        self.listings.get(path.into(), || {
+        self.listings.get(path, || {
             let files = self.files.list(path, &Globs::default()).files;
             Arc::new(PathIndex::new(files.into_iter().map(|file| file.path)))
         })

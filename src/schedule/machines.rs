@@ -55,7 +55,7 @@ impl Key {
             .iter()
             .enumerate()
             .map(|(position, machine)| (self.value(machine), position));
-        BY_KEY.get(self, || {
+        BY_KEY.get(&self, || {
             Arc::new(pairs.into_group_map_with_hasher(FxBuildHasher))
         })
     }

@@ -63,9 +63,7 @@ impl<'a> SourceIgnore<'a> {
             if !folder.starts_with(self.root) {
                 break;
             }
-            let patterns = self
-                .by_folder
-                .get(folder.into(), || self.read_patterns(folder));
+            let patterns = self.by_folder.get(folder, || self.read_patterns(folder));
             if let Some(is_excluded) = is_excluded_by(&patterns, path) {
                 return is_excluded;
             }

@@ -91,7 +91,7 @@ impl<'a> Renderer<'a> {
     fn install(&self, release: &Release) -> Result<Rendered, Unavailable> {
         let reference = release.chart.as_ref().ok_or(None)?;
         let key = (reference.clone(), release.replaces_defaults);
-        let chart = self.charts.get(key, || {
+        let chart = self.charts.get(&key, || {
             self.load_chart(reference, release.replaces_defaults)
         })?;
         Installation::new(self.cache, self.helm, self.clusters, release, &chart)

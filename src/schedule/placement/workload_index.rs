@@ -177,7 +177,7 @@ impl<'a> WorkloadIndex<'a> {
             return Rc::default();
         };
         let pod = &assessment.pod;
-        self.feasible.get((cluster, Arc::clone(pod)), || {
+        self.feasible.get(&(cluster, Arc::clone(pod)), || {
             self.filter_pools(pod, cluster)
         })
     }

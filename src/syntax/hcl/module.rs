@@ -134,7 +134,7 @@ impl Module {
         test: impl Fn(&Block) -> bool,
     ) -> Option<(&HclFile, &Block)> {
         let key = format!("{kind}\n{}", names.join("\n"));
-        let id = self.found.get(key, || self.search(kind, names, test))?;
+        let id = self.found.get(&key, || self.search(kind, names, test))?;
         self.block_by_id(id)
     }
 

@@ -106,13 +106,11 @@ impl<'a> Workspace<'a> {
 
     pub(super) fn terragrunt_file(&self, path: &Path) -> Arc<Module> {
         let files = &self.cache.terragrunt_files;
-        files.get(path.into(), || {
-            Arc::new(Module::load_file(self.files, path))
-        })
+        files.get(path, || Arc::new(Module::load_file(self.files, path)))
     }
 
     pub(super) fn variable_file(&self, path: &Path) -> Result<Arc<HclFile>, Unknown> {
-        self.cache.variable_files.get(path.into(), || {
+        self.cache.variable_files.get(path, || {
             module::read(self.files, path, Contents::Variables).map(Arc::new)
         })
     }

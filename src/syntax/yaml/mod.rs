@@ -89,7 +89,7 @@ impl ParsedStrings {
             tree.span.path().into(),
             tree.span.range(),
         );
-        self.0.get(key, || Arc::new(parse_string(tree)))
+        self.0.get(&key, || Arc::new(parse_string(tree)))
     }
 }
 

@@ -80,7 +80,7 @@ fn read(call: &Call) -> Result<Option<Arc<SourceFile>>, Invalid> {
     let file = workspace
         .cache
         .texts
-        .get(path.clone(), || workspace.files.read(&path).ok());
+        .get(&path, || workspace.files.read(&path).ok());
     Ok(file.filter(|file| call.affords_text(file.text.len())))
 }
 
@@ -102,7 +102,7 @@ fn fileset(call: &Call) -> Evaluated {
     let fileset = workspace
         .cache
         .filesets
-        .get(key, || matching(workspace.files, &folder, &pattern))
+        .get(&key, || matching(workspace.files, &folder, &pattern))
         .ok_or(Invalid)?;
     call.affords(fileset.searched * STEPS_PER_LISTED_FILE);
     let names = fileset
@@ -145,9 +145,7 @@ fn templatefile(call: &Call) -> Evaluated {
     }
     let templates = &call.run().workspace.cache.templates;
     let parsed = templates
-        .get(file.path.clone(), || {
-            parse_template(&file.text).ok().map(Arc::new)
-        })
+        .get(&file.path, || parse_template(&file.text).ok().map(Arc::new))
         .ok_or(Invalid)?;
     let context = Context {
         file: &file,
