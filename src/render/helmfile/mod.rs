@@ -1,5 +1,6 @@
 //! helmfile, after the source of helmfile/helmfile. It is read and never run, since its templates can run commands.
 
+mod documents;
 mod environment;
 mod folder;
 mod keys;
@@ -16,6 +17,7 @@ use itertools::Itertools;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
+use self::documents::Documents;
 use self::nested::{Around, Collector, MOST_STATES};
 use self::release::ReadRelease;
 pub use self::release::has_reference;
@@ -65,7 +67,8 @@ pub fn releases(tools: Tools, path: &Path) -> Rendered {
 
 fn collect(cache: &ParseCache, path: &Path) -> Collector {
     let outer = Outer::none(path);
-    let default_state = State::load(cache, path, DEFAULT, &outer);
+    let documents = &Documents::new(cache);
+    let default_state = State::load(documents, path, DEFAULT, &outer);
     let (names, spare_default) = environments(&default_state);
     let mut collector = Collector::default();
     if names.len() > MOST_STATES {
@@ -74,7 +77,7 @@ fn collect(cache: &ParseCache, path: &Path) -> Collector {
     }
     let mut states = Vec::new();
     for name in names.iter().take(MOST_STATES) {
-        states.push(State::load(cache, path, name, &outer));
+        states.push(State::load(documents, path, name, &outer));
     }
     // helmfile refuses an environment whose files are missing. If all are, they are made when it is run.
     let has_usable = !states.iter().all(lacks_a_file);

@@ -83,7 +83,7 @@ impl Collector {
                 let limit = Cause::Limit(MOST_STATES, Unit::Sources);
                 return self.sources.unread.push(limit.at(&written.span));
             }
-            let mut nested = State::load(state.scope().cache, &file, state.environment, &outer);
+            let mut nested = State::load(state.documents, &file, state.environment, &outer);
             nested.settings = merge_settings(
                 &inherited_settings(state, item),
                 &nested.settings,

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::documents::{Document, Documents};
 use super::environment::{Loader, Sources, Values};
 use super::keys::KEYS;
 use super::template::{Scope, requires_files};
 use crate::model::{Cause, Span, Str, Unit, Unknown, paths};
-use crate::render::ParseCache;
 use crate::syntax::gotmpl::{Blanks, merge};
 use crate::syntax::{Entry, Tree};
 
@@ -24,7 +24,7 @@ const VALUE_FLAGS: [&str; 5] = [
 ];
 
 pub struct State<'a> {
-    cache: &'a ParseCache<'a>,
+    pub documents: &'a Documents<'a>,
     pub path: PathBuf,
     pub environment: &'a str,
     /// Its documents and those of its bases, merged. Of `environments`, only this one is kept.
@@ -67,13 +67,13 @@ struct Loaded {
 
 impl<'a> State<'a> {
     pub fn load(
-        cache: &'a ParseCache<'a>,
+        documents: &'a Documents<'a>,
         path: &Path,
         environment: &'a str,
         outer: &Outer,
     ) -> Self {
         let mut state = Self {
-            cache,
+            documents,
             path: path.into(),
             environment,
             settings: outer.given.clone(),
@@ -93,7 +93,7 @@ impl<'a> State<'a> {
 
     pub fn scope(&self) -> Scope<'_> {
         Scope {
-            cache: self.cache,
+            cache: self.documents.cache,
             folder: paths::folder(&self.path),
             environment: self.environment,
             values: &self.values,
@@ -146,29 +146,25 @@ impl<'a> State<'a> {
         };
         self.own_sources.files.push(path.into());
         self.bases_read += 1;
-        let file = match self.cache.text(path) {
+        let documents = match self.documents.of_file(path) {
             _ if self.bases_read > MOST_BASES => {
                 Err(Cause::Limit(MOST_BASES, Unit::Sources).in_file(path))
             }
             read => read,
         };
-        let file = match file {
-            Ok(file) => file,
+        let documents = match documents {
+            Ok(documents) => documents,
             Err(why) => {
                 self.note_unread(why);
                 return loaded;
             }
         };
-        let mut start = 0;
-        for text in file.text.split_inclusive("\n---") {
-            let length = text.strip_suffix("---").unwrap_or(text).len();
-            let document = Span::new(&file, start..start + length);
+        for document in documents.iter() {
             loaded.values.environment =
                 merge(&loaded.values.environment, &self.given, Blanks::SkipNull);
-            let next = self.load_document(&document, &loaded.values);
+            let next = self.load_document(document, &loaded.values);
             loaded.settings = merge_settings(&loaded.settings, &next.settings, Lists::Replace);
             loaded.values = next.values;
-            start += text.len();
         }
         loaded
     }
@@ -180,7 +176,7 @@ impl<'a> State<'a> {
 
     /// Before version 1, helmfile let a document use the values that it declares itself. So one that has gaps is
     /// filled in again with those.
-    fn load_document(&mut self, document: &Span, before: &Values) -> Loaded {
+    fn load_document(&mut self, document: &Document, before: &Values) -> Loaded {
         let earlier = (self.own_sources.clone(), self.hidden_at.clone());
         let (settings, has_gaps) = self.fill_document(document, before);
         let declares_values = ["values", "environments", "bases"]
@@ -195,13 +191,13 @@ impl<'a> State<'a> {
         self.add_bases_and_values(settings, before, &loaded.values)
     }
 
-    fn fill_document(&mut self, document: &Span, values: &Values) -> (Tree, bool) {
-        let mut settings = Tree::map(Vec::new(), document);
+    fn fill_document(&mut self, document: &Document, values: &Values) -> (Tree, bool) {
+        let mut settings = Tree::map(Vec::new(), &document.span);
         let scope = Scope {
             values: &values.merged(),
             ..self.scope()
         };
-        let filled = match scope.fill_yaml(document) {
+        let filled = match document.fill(scope) {
             Ok(filled) => filled,
             Err(why) => {
                 self.note_unread(why);
@@ -251,7 +247,7 @@ impl<'a> State<'a> {
     fn load_values(&mut self, settings: &Tree, before: &Values) -> Values {
         let visible = before.merged();
         let scope = Scope {
-            cache: self.cache,
+            cache: self.documents.cache,
             folder: paths::folder(&self.path),
             environment: self.environment,
             values: &visible,

@@ -21,6 +21,7 @@ pub struct Scope<'a> {
     pub release: Option<&'a Tree>,
 }
 
+#[derive(Clone)]
 pub struct FilledYaml {
     pub parsed: yaml::Parsed,
     /// Whether some of it was still a template.
@@ -45,6 +46,19 @@ impl FilledYaml {
 /// A map of which only these entries are known, since helmfile's command line sets the others.
 pub fn partial_map(entries: Vec<Entry>, span: &Span) -> Tree {
     Tree::map(entries, span).with_extent(Extent::Partial)
+}
+
+/// `None` if the text is a template.
+pub fn plain_yaml(cache: &ParseCache, written: &Span) -> Option<FilledYaml> {
+    if written.text().contains("{{") {
+        return None;
+    }
+    let text = Tree::string(written.text(), written);
+    Some(FilledYaml {
+        parsed: Arc::unwrap_or_clone(cache.strings.parse(&text)),
+        has_gaps: false,
+        has_branches: false,
+    })
 }
 
 impl Scope<'_> {
@@ -87,14 +101,8 @@ impl Scope<'_> {
     }
 
     pub fn fill_yaml(&self, template: &Span) -> Result<FilledYaml, Unknown> {
-        if !template.text().contains("{{") {
-            // Every environment reads it, and it may list them all.
-            let text = Tree::string(template.text(), template);
-            return Ok(FilledYaml {
-                parsed: Arc::unwrap_or_clone(self.cache.strings.parse(&text)),
-                has_gaps: false,
-                has_branches: false,
-            });
+        if let Some(plain) = plain_yaml(self.cache, template) {
+            return Ok(plain);
         }
         let Filled { text, has_gaps } = self.fill(template.text(), template)?;
         let mut parsed = yaml::parse_embedded(&text, template);
