@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 
 use super::file_system::{FileSystem, OpenFile};
 use super::listing::EntryKind;
-use super::watcher::locked;
+use super::watcher::{PathHash, locked};
 use super::{Changes, Globs, Listing};
 use crate::model::ReadError;
 
 /// What a result was made from.
 #[derive(Default)]
 pub struct Reads {
-    opened: Vec<PathBuf>,
+    opened: Vec<PathHash>,
     /// The result also depends on which files exist.
     depends_on_layout: bool,
 }
@@ -23,7 +23,7 @@ impl Reads {
         if self.depends_on_layout && changes.has_moves {
             return true;
         }
-        self.opened.iter().any(|path| changes.has_edited(path))
+        self.opened.iter().any(|&path| changes.has_edited(path))
     }
 }
 
@@ -64,9 +64,9 @@ impl FileSystem for Recorder {
     fn open(&self, path: &Path) -> Result<OpenFile, ReadError> {
         let real_path = self.below.real_path(path);
         if real_path != path {
-            locked(&self.reads).opened.push(path.to_owned());
+            locked(&self.reads).opened.push(PathHash::of(path));
         }
-        locked(&self.reads).opened.push(real_path);
+        locked(&self.reads).opened.push(PathHash::of(&real_path));
         self.below.open(path)
     }
 

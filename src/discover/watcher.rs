@@ -1,11 +1,12 @@
 //! Tells the language server what has changed on disk since it last looked.
 
 use std::fs::Metadata;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::file_system::{FileSystem, OpenFile};
 use super::listing::EntryKind;
@@ -16,22 +17,33 @@ pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Stands for a path where all that were read must be compared after each edit. If two share a hash, a file is read
+/// again without need.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct PathHash(u64);
+
+impl PathHash {
+    pub(super) fn of(path: &Path) -> Self {
+        Self(FxBuildHasher.hash_one(path))
+    }
+}
+
 #[derive(Default)]
 pub struct Changes {
     /// The files whose text has changed, both as they were named and with links resolved.
-    edited: FxHashSet<PathBuf>,
+    edited: FxHashSet<PathHash>,
     /// A file or folder has been added or removed.
     pub has_moves: bool,
 }
 
 impl Changes {
     pub fn note_edit(&mut self, path: &Path, real_path: &Path) {
-        self.edited.insert(path.to_owned());
-        self.edited.insert(real_path.to_owned());
+        self.edited.insert(PathHash::of(path));
+        self.edited.insert(PathHash::of(real_path));
     }
 
-    pub(super) fn has_edited(&self, path: &Path) -> bool {
-        self.edited.contains(path)
+    pub(super) fn has_edited(&self, path: PathHash) -> bool {
+        self.edited.contains(&path)
     }
 
     pub fn is_empty(&self) -> bool {
