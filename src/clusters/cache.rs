@@ -11,7 +11,14 @@ use crate::model::{Declaration, Destination, EntryPoint, Memo, NodeEdit, Origin}
 
 /// A cache is valid for one configuration and one set of paths.
 #[derive(Default)]
-pub struct ClusterCache(Mutex<Option<(Inputs, Results)>>);
+pub struct ClusterCache(Mutex<Option<LastRun>>);
+
+struct LastRun {
+    /// They are too many to copy for each comparison, as the other inputs are.
+    files: Vec<OsString>,
+    inputs: Inputs,
+    results: Results,
+}
 
 /// The pairings of each origin. It is `None` where they hold a span, which an edit could leave out of date.
 pub(super) type PairingCache = Memo<Origin, Option<Vec<Pairing>>>;
@@ -23,11 +30,10 @@ pub(super) struct Results {
     pub pairings: Arc<PairingCache>,
 }
 
-/// Everything that the results depend on.
+/// Everything that the results depend on, besides which files there are.
 #[derive(PartialEq)]
 struct Inputs {
     base: PathBuf,
-    files: Vec<OsString>,
     entry_points: Vec<EntryPoint>,
     destinations: Vec<Destination>,
     declarations: Vec<Declaration>,
@@ -47,7 +53,6 @@ impl Inputs {
         }
         Self {
             base: layout.base.into(),
-            files: layout.files.iter().map(OsString::from).collect(),
             entry_points: layout.entry_points.into(),
             destinations: layout.destinations.into(),
             declarations: declarations.into(),
@@ -67,16 +72,22 @@ impl ClusterCache {
     ) -> Results {
         let inputs = Inputs::new(layout, declarations, edits);
         let mut last_run = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((last_inputs, results)) = &*last_run
-            && *last_inputs == inputs
+        let files = layout.files.iter().map(|file| file.as_os_str());
+        if let Some(last) = &*last_run
+            && last.inputs == inputs
+            && files.clone().eq(&last.files)
         {
-            return results.clone();
+            return last.results.clone();
         }
         let results = Results {
             folders: Arc::new(Folders::new(layout, declarations)),
             pairings: Arc::default(),
         };
-        *last_run = Some((inputs, results.clone()));
+        *last_run = Some(LastRun {
+            files: files.map(OsString::from).collect(),
+            inputs,
+            results: results.clone(),
+        });
         results
     }
 }
