@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::admission::Admitted;
 use super::assessment::Assessment;
 use super::distinct_pools::DistinctPools;
-use super::filters::{Filter, Fit, PoolFit};
+use super::filters::{Filter, Fit, PoolFit, assumptions_behind};
 use super::labels;
 use super::verdict::{Verdict, class_without_pool};
 use super::view::View;
@@ -88,9 +88,9 @@ pub fn assumptions(
     }
     match assessment.verdict {
         Verdict::AssumedToFit(pool) => {
-            let pool_fit = PoolFit::new(pod, &cluster.pools[pool], View::Lasting);
-            assumptions.extend_from_slice(&pool_fit.pool.assumptions);
-            assumptions.extend(assumed_by_checks(pool_fit, Fit::AssumedYes));
+            let pool = &cluster.pools[pool];
+            assumptions.extend_from_slice(&pool.assumptions);
+            assumptions.extend(assumptions_behind(Fit::AssumedYes, pod, pool));
         }
         Verdict::Stranded => {
             if may_need_unlisted_node(pod, cluster, distinct) {
@@ -100,9 +100,8 @@ pub fn assumptions(
                 if !pool.assumptions.is_empty() && comes_close(pod, pool) {
                     assumptions.extend_from_slice(&pool.assumptions);
                 }
-                let pool_fit = PoolFit::new(pod, pool, View::Lasting);
-                if pool_fit.fit == Fit::AssumedNo {
-                    assumptions.extend(assumed_by_checks(pool_fit, Fit::AssumedNo));
+                if PoolFit::new(pod, pool, View::Lasting).fit == Fit::AssumedNo {
+                    assumptions.extend(assumptions_behind(Fit::AssumedNo, pod, pool));
                 }
             }
         }
@@ -143,12 +142,6 @@ fn karpenter_may_choose_otherwise(pod: &Admitted, pool: &Pool) -> bool {
 
 fn passes(filter: Filter, pod: &Admitted, pool: &Pool) -> bool {
     filter.fit(pod, pool, View::Lasting).answer().is_possible()
-}
-
-fn assumed_by_checks(pool_fit: PoolFit, fit: Fit) -> impl Iterator<Item = Assumption> {
-    pool_fit
-        .checks_with(fit)
-        .filter_map(|check| check.assumption)
 }
 
 /// Whether the pool would take the pod if it had more labels, or lacked a taint that a script may not apply.

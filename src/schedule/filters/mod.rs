@@ -23,7 +23,7 @@ pub use self::tolerations::blocking_taints;
 use super::admission::Admitted;
 use super::taints;
 use super::view::View;
-use crate::model::{Answer, Effect, Pool, PoolKind, Taint};
+use crate::model::{Answer, Assumption, Effect, Pool, PoolKind, Taint};
 
 /// The filters, in the order in which they are tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,6 +99,22 @@ impl Filter {
     }
 }
 
+/// What the checks with exactly this fit rest on.
+pub(super) fn assumptions_behind(fit: Fit, pod: &Admitted, pool: &Pool) -> Vec<Assumption> {
+    let mut assumptions = Vec::new();
+    for filter in Filter::applying(pod, pool) {
+        if filter.fit(pod, pool, View::Lasting) > fit {
+            continue;
+        }
+        for check in filter.checks(pod, pool, View::Lasting) {
+            if check.fit == fit {
+                assumptions.extend(check.assumption);
+            }
+        }
+    }
+    assumptions
+}
+
 /// One pool's answer to one pod. The reasons are worked out only when they are read.
 #[derive(Clone, Copy)]
 pub struct PoolFit<'a> {
@@ -163,15 +179,6 @@ impl<'a> PoolFit<'a> {
     pub(super) fn checks(self) -> impl Iterator<Item = Check<'a>> {
         let filters = Filter::applying(self.pod, self.pool).iter();
         filters.flat_map(move |&filter| self.checks_of(filter))
-    }
-
-    /// The checks that have exactly this fit.
-    pub(super) fn checks_with(self, fit: Fit) -> impl Iterator<Item = Check<'a>> {
-        Filter::applying(self.pod, self.pool)
-            .iter()
-            .filter(move |&&filter| self.fit_of(filter) <= fit)
-            .flat_map(move |&filter| self.checks_of(filter))
-            .filter(move |check| check.fit == fit)
     }
 
     pub fn blocking_taints(self) -> impl Iterator<Item = &'a Taint> {
