@@ -1,5 +1,7 @@
 //! The LimitRanger admission plugin.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 
 use super::declared::Applicant;
@@ -13,7 +15,7 @@ use crate::model::{
 pub fn admit(
     applicant: Applicant,
     all: &[LimitRange],
-    pod: &mut PodResources,
+    pod: &mut Cow<PodResources>,
     decision: &mut Decision,
 ) -> Option<Assumption> {
     // What is not written may have values of its own where a LimitRange would put its defaults.
@@ -22,17 +24,14 @@ pub fn admit(
     }
     let (ranges, assumption) = applying(applicant, all);
     for range in &ranges {
-        add_defaults(range, pod);
+        add_defaults(range, pod.to_mut());
     }
     if let Some((fault, span)) = pod.gaps.iter().find(|(fault, _)| remains(fault, pod)) {
         decision.refuse(Refusal::Incomplete(fault.clone(), span.clone()), Vec::new());
     } else if let Some(refusal) = refusal(&ranges, pod) {
         decision.refuse(refusal, Vec::from_iter(assumption.clone()));
     }
-    if *pod == applicant.workload.pod.resources {
-        return None;
-    }
-    assumption
+    assumption.filter(|_| **pod != applicant.workload.pod.resources)
 }
 
 /// The LimitRanges of a workload's namespace, with what must hold for them to apply to it.

@@ -1,5 +1,7 @@
 //! What a pod requests once it is admitted, or why admission refuses it.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 
 use super::declared::Applicant;
@@ -67,7 +69,7 @@ pub fn may_refuse(workload: &Workload, policies: &Policies) -> bool {
 /// Runs the plugins that set or check a pod's requests and its priority.
 pub fn request(applicant: Applicant, policies: &Policies, decision: &mut Decision) -> Request {
     let (pod, objects) = (&applicant.workload.pod, &policies.admission);
-    let mut resources = pod.resources.clone();
+    let mut resources = Cow::Borrowed(&pod.resources);
     let assumption =
         limit_ranges::admit(applicant, &objects.limit_ranges, &mut resources, decision);
     let overhead = overhead(pod, policies);
@@ -91,7 +93,7 @@ pub fn request(applicant: Applicant, policies: &Policies, decision: &mut Decisio
             .cloned()
             .collect(),
         totals,
-        unknown: resources.unknown,
+        unknown: resources.unknown.clone(),
         assumption,
     }
 }
