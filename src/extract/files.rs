@@ -58,6 +58,9 @@ pub fn file(
     file_use: FileUse,
     out: &mut Inventory,
 ) {
+    if matches!(file_use, FileUse::Whole | FileUse::Unrelated) {
+        return read(context, listed, text, file_use, out);
+    }
     let mut found = Inventory::default();
     read(context, listed, text, file_use, &mut found);
     match file_use {
@@ -186,7 +189,6 @@ fn read_by_kind(
     out: &mut Inventory,
 ) {
     let path = &listed.path;
-    let origin = origin_of(path);
     let is_shell = listed.kind == FileKind::Shell
         || listed.kind == FileKind::Unmarked && is_script(&source.text);
     match listed.kind {
@@ -195,7 +197,7 @@ fn read_by_kind(
                 path,
                 "searched as text, for commands that create or label nodes",
             );
-            signs::in_text(&mut Reader::new(context, &origin, out), source);
+            signs::in_text(&mut Reader::new(context, &origin_of(path), out), source);
             if is_template(paths::file_name(path)) {
                 read_template(context, source, out);
             }
@@ -211,12 +213,12 @@ fn read_by_kind(
         }
         _ if is_shell => {
             log(path, "read as a shell script");
-            commands::script(&mut Reader::new(context, &origin, out), source);
+            commands::script(&mut Reader::new(context, &origin_of(path), out), source);
             programs::read_script(source, out);
         }
         _ if listed.named && pools::describe::recognises(&source.text) => {
             log(path, "read as the output of `kubectl describe nodes`");
-            pools::describe::read(&mut Reader::new(context, &origin, out), source);
+            pools::describe::read(&mut Reader::new(context, &origin_of(path), out), source);
         }
         _ => read_yaml(context, source, file_use, out),
     }
