@@ -169,16 +169,18 @@ impl SecondPass<'_> {
     fn file_use(&self, file: &Path) -> FileUse {
         if self.rendered.used.contains(file) {
             FileUse::Part
-        } else if file
-            .ancestors()
-            .any(|folder| self.template_folders.contains(folder))
-        {
+        } else if self.is_template(file) {
             FileUse::Template
         } else if self.kustomize_folders.contains(paths::folder(file)) {
             FileUse::Unlisted
         } else {
             FileUse::Whole
         }
+    }
+
+    fn is_template(&self, file: &Path) -> bool {
+        let templates = &self.template_folders;
+        !templates.is_empty() && file.ancestors().any(|folder| templates.contains(folder))
     }
 }
 

@@ -12,7 +12,7 @@ const BYTE_ORDER_MARK: char = '\u{FEFF}';
 /// Reads UTF-8, or the encoding that a byte order mark names.
 pub fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<SourceFile>, ReadError> {
     let (text, ..) = UTF_8.decode(bytes);
-    if text.contains('\0') {
+    if memchr::memchr(0, text.as_bytes()).is_some() {
         return Err(ReadError::Binary);
     }
     let text = if lines_end_in_bare_returns(&text) {

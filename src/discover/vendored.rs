@@ -2,7 +2,9 @@
 //! and pods that nobody deploys.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Files, Listing};
@@ -38,7 +40,8 @@ struct VendorFolders<'a> {
 
 impl VendorFolders<'_> {
     fn hold(&mut self, path: &Path) -> bool {
-        if !path.to_string_lossy().contains(FOLDER_NAME) {
+        static NAME: LazyLock<Finder> = LazyLock::new(|| Finder::new(FOLDER_NAME));
+        if NAME.find(path.as_os_str().as_encoded_bytes()).is_none() {
             return false;
         }
         for folder in path.ancestors() {
