@@ -10,8 +10,16 @@ pub enum Step {
     Index(usize),
 }
 
-fn keys(path: &str) -> impl Iterator<Item = &str> {
-    path.split('.').filter(|key| !key.is_empty())
+/// The keys in `a.b.c`. `split` takes longer to set up than so short a text takes to search.
+fn keys(mut path: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let start = path.bytes().position(|byte| byte != b'.')?;
+        let (_, rest) = path.split_at(start);
+        let length = rest.bytes().position(|byte| byte == b'.');
+        let (key, rest) = rest.split_at(length.unwrap_or(rest.len()));
+        path = rest;
+        Some(key)
+    })
 }
 
 impl Tree {
