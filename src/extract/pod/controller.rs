@@ -57,13 +57,12 @@ fn surge(
     pods: u32,
     [default_surge, default_unavailable]: [&str; 2],
 ) -> Option<Surge> {
-    if let Some(strategy) = root.lookup(&format!("{path}.type"))
-        && strategy.as_str() != Some("RollingUpdate")
-    {
+    let strategy = root.lookup(path);
+    if setting(&strategy, "type").is_some_and(|kind| kind.as_str() != Some("RollingUpdate")) {
         return None;
     }
-    let surge = root.lookup(&format!("{path}.rollingUpdate.maxSurge"));
-    let unavailable = root.lookup(&format!("{path}.rollingUpdate.maxUnavailable"));
+    let surge = setting(&strategy, "rollingUpdate.maxSurge");
+    let unavailable = setting(&strategy, "rollingUpdate.maxUnavailable");
     let may_add_a_pod = hundredths_of_a_pod(surge.as_ref(), default_surge, pods)? > 0;
     let may_stop_a_pod =
         hundredths_of_a_pod(unavailable.as_ref(), default_unavailable, pods)? >= 100;
@@ -73,6 +72,10 @@ fn surge(
     Some(Surge {
         span: unavailable.map(|written| written.span),
     })
+}
+
+fn setting(strategy: &Option<Tree>, path: &str) -> Option<Tree> {
+    strategy.as_ref()?.lookup(path)
 }
 
 /// Reads a number of pods, or a percentage of `pods`.
