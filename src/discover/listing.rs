@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::FileKind;
 use crate::model::{Cause, ReadError, Skipped, paths};
 
@@ -86,9 +88,9 @@ impl Listing {
 
     /// Sorts the files, and drops the repeats that come from paths which overlap.
     pub fn tidied(mut self) -> Self {
-        self.files.sort_by(Listed::order);
+        self.files.par_sort_by(Listed::order);
         self.files
-            .dedup_by(|later, earlier| later.path == earlier.path);
+            .dedup_by(|later, earlier| later.path.as_os_str() == earlier.path.as_os_str());
         self
     }
 }
