@@ -14,7 +14,7 @@ use crate::model::conventions::{
     self, APPLICATION_LISTS, CLUSTER_HOMES, CLUSTER_LISTS, ENVIRONMENT_LISTS, GENERIC,
     RETIRED_FOLDERS, SAMPLE_FOLDERS, SITE_LISTS, is_one_of,
 };
-use crate::model::paths::file_name;
+use crate::model::paths::{self, file_name};
 use crate::model::{Declaration, EntryPoint, Founding};
 
 /// The name of the cluster that a folder or a file stands for.
@@ -28,6 +28,8 @@ pub struct Finder<'a> {
     pub base: &'a Base,
     /// Every folder below the base.
     pub folders: &'a [&'a Path],
+    /// The same folders, by the folder that they lie in.
+    pub sibling_sets: Vec<Vec<&'a Path>>,
     pub entry_points: &'a [EntryPoint],
     pub declarations: &'a [Declaration],
     pub declared_names: DeclaredNames<'a>,
@@ -35,15 +37,12 @@ pub struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn cluster_folders(&self) -> FxHashSet<&'a Path> {
-        let mut found = FxHashSet::default();
-        for &folder in self.folders {
-            if self.base.is_in(CLUSTER_LISTS, folder) {
-                found.insert(folder);
-            }
-        }
+        let mut found: FxHashSet<_> = self.folders_in(CLUSTER_LISTS).collect();
+        let lists = [CLUSTER_LISTS, ENVIRONMENT_LISTS, CLUSTER_HOMES].concat();
+        found.extend(self.beside_declared_cluster(self.folders_in(&lists)));
         let entry_files = self.entry_points.iter().map(|entry| &*entry.path);
-        found.extend(self.beside_declared_cluster(self.folders.iter().copied()));
-        found.extend(self.beside_declared_cluster(entry_files));
+        let listed_files = entry_files.filter(|file| self.base.is_in(&lists, file));
+        found.extend(self.beside_declared_cluster(listed_files));
         found.extend(self.with_own_gitops());
         let beside_declaration = self.beside_declaration();
         found.extend(&beside_declaration);
@@ -55,6 +54,19 @@ impl<'a> Finder<'a> {
         found
     }
 
+    /// The folders that lie directly in one with any of these names.
+    fn folders_in(&self, names: &[&str]) -> impl Iterator<Item = &'a Path> {
+        self.folders_placed(|folder| self.base.is_in(names, folder))
+    }
+
+    /// The folders that pass a test which siblings all pass or all fail.
+    fn folders_placed(&self, test: impl Fn(&Path) -> bool) -> impl Iterator<Item = &'a Path> {
+        let sets = self.sibling_sets.iter();
+        sets.filter(move |siblings| siblings.first().is_some_and(|first| test(first)))
+            .flatten()
+            .copied()
+    }
+
     /// The folders in one such as `envs`, if one of them declares a whole cluster. A bare environment such as `prod`
     /// is left to the rules for environments, since the workloads of that cluster may be under any other name.
     fn beside_declaration(&self) -> Vec<&'a Path> {
@@ -64,10 +76,9 @@ impl<'a> Finder<'a> {
                 declaring.extend(self.base.folders_around(&declaration.origin.home));
             }
         }
-        let folders = self.folders.iter().copied();
-        let listed = folders.filter(|folder| {
-            self.base.is_in(ENVIRONMENT_LISTS, folder) && !is_one_of(GENERIC, name(folder))
-        });
+        let listed = self
+            .folders_in(ENVIRONMENT_LISTS)
+            .filter(|folder| !is_one_of(GENERIC, name(folder)));
         let mut found = Vec::new();
         for siblings in sibling_sets(listed) {
             let has_cluster = siblings.iter().any(|folder| {
@@ -86,11 +97,13 @@ impl<'a> Finder<'a> {
         let names: FxHashSet<_> = named.iter().copied().map(name).collect();
         let mut found = Vec::new();
         for &folder in self.folders {
-            let mut above = self.base.folders_around(folder);
             if names.contains(file_name(folder))
                 && conventions::is_distinctive(file_name(folder))
                 && !self.base.is_in(APPLICATION_LISTS, folder)
-                && !above.any(|above| cluster_folders.contains(above))
+                && !self
+                    .base
+                    .folders_around(folder)
+                    .any(|above| cluster_folders.contains(above))
             {
                 found.push(folder);
             }
@@ -98,11 +111,9 @@ impl<'a> Finder<'a> {
         found
     }
 
-    /// The paths in a folder such as `envs`, if one of them has a declared cluster's name. `envs/west` stands for a
-    /// cluster if `envs/east` does.
-    fn beside_declared_cluster(&self, paths: impl Iterator<Item = &'a Path>) -> Vec<&'a Path> {
-        let lists = [CLUSTER_LISTS, ENVIRONMENT_LISTS, CLUSTER_HOMES].concat();
-        let listed = paths.filter(|path| self.base.is_in(&lists, path));
+    /// The siblings among `listed`, if one of them has a declared cluster's name. `envs/west` stands for a cluster if
+    /// `envs/east` does.
+    fn beside_declared_cluster(&self, listed: impl Iterator<Item = &'a Path>) -> Vec<&'a Path> {
         let mut found = Vec::new();
         for siblings in sibling_sets(listed) {
             if siblings
@@ -204,9 +215,9 @@ impl<'a> Finder<'a> {
     /// With the cluster `prod-east`, `west` in `clusters/prod/{east,west}` is probably another cluster. That is not
     /// certain: with the cluster `shop-prod`, `billing` in `clusters/prod/{shop,billing}` is only an application.
     pub fn possible_cluster_folders(&self, certain: &FxHashSet<&Path>) -> Vec<&'a Path> {
-        let folders = self.folders.iter().copied();
-        let undecided =
-            folders.filter(|folder| self.is_where_clusters_go(folder) && !certain.contains(folder));
+        let undecided = self
+            .folders_placed(|folder| self.is_where_clusters_go(folder))
+            .filter(|folder| !is_one_of(GENERIC, name(folder)) && !certain.contains(folder));
         let mut found = Vec::new();
         for siblings in sibling_sets(undecided) {
             if siblings
@@ -227,7 +238,7 @@ impl<'a> Finder<'a> {
         let is_in_cluster_group = folder
             .parent()
             .is_some_and(|parent| self.base.is_in(CLUSTER_LISTS, parent));
-        (is_listed || is_in_cluster_group) && !is_one_of(GENERIC, name(folder))
+        is_listed || is_in_cluster_group
     }
 
     /// A word does not count if a folder above has it too: in `clusters/shop-prod/shop`, `shop` is an application.
@@ -243,8 +254,12 @@ impl<'a> Finder<'a> {
 }
 
 /// Groups paths by the folder that they lie in.
-fn sibling_sets<'a>(paths: impl Iterator<Item = &'a Path>) -> impl Iterator<Item = Vec<&'a Path>> {
-    paths.into_group_map_by(|&path| path.parent()).into_values()
+pub fn sibling_sets<'a>(
+    paths: impl Iterator<Item = &'a Path>,
+) -> impl Iterator<Item = Vec<&'a Path>> {
+    paths
+        .into_group_map_by(|&path| paths::folder(path).as_os_str())
+        .into_values()
 }
 
 fn is_sample_or_retired(folder: &Path) -> bool {

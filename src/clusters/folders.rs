@@ -1,22 +1,24 @@
 //! What each folder stands for: one cluster, a platform, an environment, samples or retired files.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::base::Base;
-use super::cluster_folders::Finder;
+use super::cluster_folders::{Finder, sibling_sets};
 use super::declared_names::DeclaredNames;
 use super::environments;
 use super::layout::Layout;
+use super::names::Names;
 use crate::model::conventions::{
     self, CLUSTER_LISTS, ENVIRONMENT_LISTS, LOCAL_ENVIRONMENTS, RETIRED_FOLDERS, SAMPLE_FOLDERS,
     is_one_of,
 };
 use crate::model::paths::{self, file_name};
-use crate::model::{Declaration, Platform};
+use crate::model::{Declaration, Memo, Platform};
 
 pub struct Folders {
     pub base: Base,
@@ -24,6 +26,8 @@ pub struct Folders {
     by_parent: FxHashMap<PathBuf, Siblings>,
     /// The folders that may each stand for a cluster that is not declared.
     possible_clusters: FxHashSet<PathBuf>,
+    /// The names of a folder and of those around it. Thousands of files may have the same ones.
+    pub names_down_to: Memo<OsString, Names>,
 }
 
 /// The files and folders that lie directly in one folder.
@@ -44,6 +48,7 @@ impl Folders {
         let finder = Finder {
             base: &base,
             folders: &all_folders,
+            sibling_sets: sibling_sets(all_folders.iter().copied()).collect(),
             entry_points: layout.entry_points,
             declarations,
             declared_names: DeclaredNames::new(declarations),
@@ -54,6 +59,7 @@ impl Folders {
         let mut folders = Self {
             base: Base::new(layout.base),
             by_parent: FxHashMap::default(),
+            names_down_to: Memo::default(),
             possible_clusters: possible_clusters.into_iter().map(PathBuf::from).collect(),
         };
         for cluster in clusters {
@@ -230,14 +236,16 @@ impl Folders {
 
 /// Every folder below the base that holds one of these files, at any depth.
 fn folders_of<'a>(base: &Base, files: &'a [PathBuf]) -> Vec<&'a Path> {
-    let mut folders = FxHashSet::default();
+    let mut seen = FxHashSet::default();
+    let mut folders = Vec::new();
     for file in files {
         for folder in base.folders_around(file) {
             // The folders around a known one are known too.
-            if !folders.insert(folder) {
+            if !seen.insert(folder.as_os_str()) {
                 break;
             }
+            folders.push(folder);
         }
     }
-    folders.into_iter().collect()
+    folders
 }

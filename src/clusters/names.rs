@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use itertools::Itertools;
-
 use super::environments;
 use super::folders::Folders;
 use crate::model::conventions::{self, share_words};
@@ -36,17 +34,8 @@ pub struct Similarity {
 
 impl Names {
     pub fn of_path(folders: &Folders, path: &Path) -> Self {
-        let mut names = Self {
-            file_stem: lower_case(paths::stem(path)),
-            ..Self::default()
-        };
-        let innermost_first = folders.base.folders_around(path).collect_vec();
-        for folder in innermost_first.into_iter().rev() {
-            let environments = folders.environments_of(folder);
-            let is_certain = !environments.is_empty() || folders.is_cluster_or_environment(folder);
-            names.add(paths::file_name(folder), is_certain);
-            names.environments.extend(environments);
-        }
+        let mut names = Self::of_folders_around(folders, path);
+        names.file_stem = lower_case(paths::stem(path));
         if names.environments.is_empty() {
             names.environments.extend(environments::of_file(path));
         }
@@ -60,6 +49,22 @@ impl Names {
         } else if let Some(variant) = variant {
             names.file_stem = lower_case(variant);
         }
+        names
+    }
+
+    fn of_folders_around(folders: &Folders, path: &Path) -> Self {
+        let Some(folder) = folders.base.folders_around(path).next() else {
+            return Self::default();
+        };
+        let mut names = folders
+            .names_down_to
+            .get(paths::folder(folder).as_os_str(), || {
+                Self::of_folders_around(folders, folder)
+            });
+        let environments = folders.environments_of(folder);
+        let is_certain = !environments.is_empty() || folders.is_cluster_or_environment(folder);
+        names.add(paths::file_name(folder), is_certain);
+        names.environments.extend(environments);
         names
     }
 
@@ -185,7 +190,11 @@ impl Names {
 }
 
 fn lower_case(name: &str) -> Str {
-    Str::from_str_to_lowercase(name)
+    if name.is_ascii() {
+        Str::new(name).to_ascii_lowercase()
+    } else {
+        Str::from_str_to_lowercase(name)
+    }
 }
 
 #[test]
