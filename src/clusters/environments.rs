@@ -19,12 +19,13 @@ pub fn in_words(name: &str) -> Vec<&'static str> {
 
 /// The environments that a file is named for, as `prod.yaml` and `values-prod-eu.yaml` are.
 pub fn of_file(file: &Path) -> Vec<&'static str> {
-    let mut environments = match conventions::variant(file) {
+    let name = paths::file_name(file);
+    let mut environments = match conventions::variant(name) {
         Some(variant) => in_words(variant),
-        None => in_whole_name(paths::stem(file)),
+        None => in_whole_name(paths::without_extension(name)),
     };
     // `test.yaml` and `values-test.yaml` are more often a test than an environment.
-    if !conventions::is_variable_file(file) {
+    if environments.contains(&"test") && !conventions::is_variable_file(file) {
         environments.retain(|&environment| environment != "test");
     }
     environments

@@ -188,7 +188,8 @@ impl Folders {
                 return Some(file_name(folder));
             }
         }
-        conventions::variant(file).filter(|variant| is_one_of(LOCAL_ENVIRONMENTS, variant))
+        conventions::variant(file_name(file))
+            .filter(|variant| is_one_of(LOCAL_ENVIRONMENTS, variant))
     }
 
     /// Whether a folder holds tests or examples. `test` does not if it is a cluster's folder, or if it stands beside

@@ -41,7 +41,7 @@ impl Names {
         }
 
         // `east.tfvars` and `clusters/east.yaml` are named for a cluster, while `values-east.yaml` only may be.
-        let variant = conventions::variant(path);
+        let variant = conventions::variant(paths::file_name(path));
         if conventions::is_variable_file(path)
             || folders.base.is_in(conventions::CLUSTER_LISTS, path)
         {

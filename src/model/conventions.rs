@@ -121,7 +121,10 @@ pub const GENERIC: &[&str] = &[
 const SEPARATORS: [char; 3] = ['-', '_', '.'];
 
 pub fn is_one_of(list: &[&str], name: &str) -> bool {
-    let name = unmarked(name);
+    is_listed(list, unmarked(name))
+}
+
+fn is_listed(list: &[&str], name: &str) -> bool {
     list.iter().any(|listed| listed.eq_ignore_ascii_case(name))
 }
 
@@ -136,10 +139,10 @@ fn unmarked(name: &str) -> &str {
 
 /// The environment that a whole name stands for. It may end in a number, as `prod2` does.
 pub fn environment(name: &str) -> Option<&'static str> {
-    let name = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let name = unmarked(name.trim_end_matches(|letter: char| letter.is_ascii_digit()));
     let spellings = ENVIRONMENTS
         .iter()
-        .find(|spellings| is_one_of(spellings, name))?;
+        .find(|spellings| is_listed(spellings, name))?;
     spellings.first().copied()
 }
 
@@ -195,15 +198,22 @@ pub fn is_values_file(path: &Path) -> bool {
 
 /// Whether a file holds Terraform variables, as `prod.tfvars` and `prod.tfvars.json` do.
 pub fn is_variable_file(path: &Path) -> bool {
-    paths::file_name(path).contains(".tfvars")
+    variables_for(paths::file_name(path)).is_some()
+}
+
+/// The `x` of `x.tfvars`.
+fn variables_for(name: &str) -> Option<&str> {
+    const MARK: &[u8] = b".tfvars";
+    let mut windows = name.as_bytes().windows(MARK.len());
+    name.get(..windows.position(|window| window == MARK)?)
 }
 
 /// What a file of variables or values is for: the `x` of `x.tfvars`, `values-x.yaml` and `x.values.yaml`.
-pub fn variant(path: &Path) -> Option<&str> {
-    if let Some((variant, _)) = paths::file_name(path).split_once(".tfvars") {
+pub fn variant(file_name: &str) -> Option<&str> {
+    if let Some(variant) = variables_for(file_name) {
         return Some(variant);
     }
-    let stem = paths::stem(path);
+    let stem = paths::without_extension(file_name);
     if let Some(rest) = stem.strip_prefix("values")
         && let Some(variant) = rest.strip_prefix(SEPARATORS)
     {

@@ -46,12 +46,17 @@ pub fn relative(path: &Path, base: &Path) -> String {
 
 /// The folder that holds `path`. That of the root is the root.
 pub fn folder(path: &Path) -> &Path {
-    match path.to_str().and_then(|text| text.rsplit_once('/')) {
-        Some((folder, name)) if cfg!(unix) && !folder.is_empty() && !name.is_empty() => {
-            Path::new(folder)
+    #[cfg(unix)]
+    {
+        use std::os::unix::ffi::OsStrExt;
+        let bytes = path.as_os_str().as_bytes();
+        if let Some(slash @ 1..) = bytes.iter().rposition(is_separator)
+            && slash + 1 < bytes.len()
+        {
+            return Path::new(std::ffi::OsStr::from_bytes(&bytes[..slash]));
         }
-        _ => path.parent().unwrap_or(path),
     }
+    path.parent().unwrap_or(path)
 }
 
 /// Empty if the name is not UTF-8.
@@ -75,9 +80,14 @@ fn is_separator(byte: &u8) -> bool {
 }
 
 pub fn stem(path: &Path) -> &str {
-    path.file_stem()
-        .and_then(|name| name.to_str())
-        .unwrap_or_default()
+    without_extension(file_name(path))
+}
+
+pub fn without_extension(name: &str) -> &str {
+    match name.bytes().rposition(|byte| byte == b'.') {
+        Some(dot @ 1..) => name.split_at(dot).0,
+        _ => name,
+    }
 }
 
 pub fn parts(path: &Path) -> impl DoubleEndedIterator<Item = &str> {
@@ -118,8 +128,19 @@ mod tests {
 
     #[test]
     fn the_quick_functions_agree_with_those_of_path() {
-        let paths = ["/a/b/c", "/a/b", "/a/bc", "/a", "/", "a/b", "a"].map(Path::new);
+        let paths = [
+            "/a/b/c.d.e",
+            "/a/b",
+            "/a/bc",
+            "/a/.b",
+            "/a",
+            "/",
+            "a.b/c",
+            "a.",
+        ]
+        .map(Path::new);
         for path in paths {
+            assert_eq!(stem(path), path.file_stem().unwrap_or_default());
             assert_eq!(folder(path), path.parent().unwrap_or(path));
             assert_eq!(file_name(path), path.file_name().unwrap_or_default());
             for other in paths {

@@ -79,7 +79,7 @@ pub fn read_loose(reader: &mut Reader, document: &Document) {
 
 /// The `values.yaml` that a file such as `values-prod.yaml` goes over.
 fn shared_values(reader: &Reader, path: &Path) -> Option<Tree> {
-    conventions::variant(path)?;
+    conventions::variant(paths::file_name(path))?;
     for name in ["values.yaml", "values.yml"] {
         if let Ok(Some(values)) = reader.context.cache.first(&path.with_file_name(name)) {
             return values.is_map().then_some(values);
