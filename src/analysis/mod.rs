@@ -190,6 +190,7 @@ fn run(files: &Files, inputs: &Inputs, reuse: Option<&Reuse>, versions: Versions
         policies,
         deployed.workloads,
         &inputs.config.assume,
+        reuse.map(|reuse| &reuse.targets),
     );
 
     Analysis {

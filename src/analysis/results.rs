@@ -43,9 +43,12 @@ impl<K: Eq + Hash, T: Clone> ResultCache<K, T> {
         entries.get(key).cloned()
     }
 
-    /// Drops the results that were made from a changed file.
-    pub fn forget(&mut self, changes: &Changes) {
+    /// Drops the results that were made from a changed file, and returns them.
+    pub fn forget(&mut self, changes: &Changes) -> Vec<(K, T)> {
         let entries = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
-        entries.retain(|_, entry| !entry.reads.are_outdated_by(changes));
+        let outdated = entries.extract_if(|_, entry| entry.reads.are_outdated_by(changes));
+        outdated
+            .map(|(key, entry)| (key, entry.result.clone()))
+            .collect()
     }
 }

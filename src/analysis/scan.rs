@@ -20,6 +20,7 @@ use crate::discover::{Changes, Files, Listed, Listing};
 use crate::extract::{self, Context, FileUse, Inventory, snapshot};
 use crate::model::{Cause, Destination, Finding, Snapshot, paths};
 use crate::render::Rendered;
+use crate::schedule::TargetCache;
 
 pub struct Scan {
     pub inventory: Inventory,
@@ -40,6 +41,7 @@ pub struct Reuse {
     /// What each file gave after the builds, by its path and how they used it.
     second_pass: ResultCache<(OsString, FileUse), Inventory>,
     pub(super) clusters: ClusterCache,
+    pub(super) targets: TargetCache,
     pub(super) versions: VersionCache,
     pub(super) snapshots: ResultCache<OsString, Result<snapshot::Found, Box<Finding>>>,
 }
@@ -47,9 +49,27 @@ pub struct Reuse {
 impl Reuse {
     pub fn forget(&mut self, changes: &Changes) {
         self.first_pass.forget(changes);
-        self.second_pass.forget(changes);
         self.snapshots.forget(changes);
+        let outdated = self.second_pass.forget(changes);
+        if !concern_only_workloads(changes, &outdated) {
+            self.targets = TargetCache::default();
+        }
     }
+}
+
+/// Whether each changed file is one that no build has used, and from which no cluster or policy has taken anything.
+fn concern_only_workloads(
+    changes: &Changes,
+    outdated: &[((OsString, FileUse), Inventory)],
+) -> bool {
+    let mut files = Vec::new();
+    for ((path, file_use), inventory) in outdated {
+        if *file_use != FileUse::Whole || !inventory.has_only_workloads() {
+            return false;
+        }
+        files.push(Path::new(path));
+    }
+    changes.are_only_edits_to(&files)
 }
 
 /// Reads everything under `roots`. `focus` says which of it is linted, and which is read only for its pools.

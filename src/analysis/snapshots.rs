@@ -163,7 +163,7 @@ pub fn fitting_their_own_pools(
         let workloads = workloads
             .map(|record| Arc::clone(&record.workload))
             .collect();
-        let survey = schedule::assess(clusters, &index, policies.clone(), workloads, &[]);
+        let survey = schedule::assess(clusters, &index, policies.clone(), workloads, &[], None);
         for (workload, targets) in survey.each() {
             if targets.iter().any(Target::fits) {
                 fitting.insert(key(workload));

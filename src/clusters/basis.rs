@@ -28,7 +28,7 @@ pub enum Basis {
 }
 
 /// One place where a workload runs. It is on one of `clusters`, so it is unschedulable only if they all refuse it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Pairing {
     pub basis: Basis,
     pub clusters: Vec<ClusterId>,

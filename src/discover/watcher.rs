@@ -46,6 +46,11 @@ impl Changes {
         self.edited.contains(&path)
     }
 
+    pub fn are_only_edits_to(&self, files: &[&Path]) -> bool {
+        let files = files.iter().copied().map(PathHash::of).collect();
+        !self.has_moves && self.edited.is_subset(&files)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.edited.is_empty() && !self.has_moves
     }

@@ -68,6 +68,33 @@ impl Inventory {
         self.used.extend(other.used);
     }
 
+    /// Whether nothing in it can become a part of a cluster or a policy.
+    pub fn has_only_workloads(&self) -> bool {
+        let Deployed {
+            workloads: _,
+            referrers: _,
+            settings: _,
+            entry_points: _,
+            declarations,
+            runtime_classes,
+            injections,
+            admission,
+            storage,
+            machine_parts,
+            ansible_parts,
+        } = &self.deployed;
+        declarations.is_empty()
+            && runtime_classes.is_empty()
+            && injections.is_empty()
+            && *admission == AdmissionObjects::default()
+            && storage.is_empty()
+            && machine_parts.is_empty()
+            && ansible_parts.is_empty()
+            && self.deployers.is_empty()
+            && self.edits.is_empty()
+            && self.signs.is_empty()
+    }
+
     pub fn merged(mut self, other: Self) -> Self {
         self.absorb(other);
         self

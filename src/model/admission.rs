@@ -8,7 +8,7 @@ use super::{
 };
 
 /// An object in the repository, with what is read from it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Declared<Spec> {
     /// It has no namespace if its kind has none.
     pub object: Arc<Object>,
@@ -23,7 +23,7 @@ pub struct Declared<Spec> {
 pub type LimitRange = Declared<Vec<Limit>>;
 
 /// Once they have their clusters, the objects of each kind are sorted by namespace and name.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct AdmissionObjects {
     pub limit_ranges: Vec<LimitRange>,
     pub quotas: Vec<Declared<Quota>>,

@@ -67,7 +67,7 @@ pub struct Injection {
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Policies {
     pub runtime_classes: Vec<RuntimeClass>,
     pub injections: Vec<Injection>,

@@ -51,7 +51,7 @@ pub enum StorageSpec {
     Class(StorageClass),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct StorageObject {
     pub name: Str,
     pub namespace: Option<Str>,
@@ -122,7 +122,7 @@ impl StorageObject {
 }
 
 /// The storage objects of each cluster, by the cluster's name.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Storage(FxHashMap<String, FxHashMap<StorageKey, Vec<Arc<StorageObject>>>>);
 
 impl Storage {

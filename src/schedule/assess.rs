@@ -6,19 +6,17 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assessor::Assessor;
+use super::assessment::Target;
+use super::assessor::{Assessor, Pairings, listed};
+use super::cache::TargetCache;
 use super::distinct_pools::DistinctPools;
 use super::evidence::Confirmed;
 use super::survey::Survey;
 use super::{declared, whole_cluster};
-use crate::clusters::{ClusterIndex, Pairing};
+use crate::clusters::ClusterIndex;
 use crate::model::{
-    AssumptionKind, Cluster, ClusterId, Mutation, Policies, Requirement, Unknown, Workload,
-    WorkloadId, keys,
+    AssumptionKind, Cluster, ClusterId, Mutation, Policies, Requirement, Workload, WorkloadId, keys,
 };
-
-/// The places that a workload is deployed to, or why it has none. The workloads of one origin share them.
-type Pairings = Arc<Result<Vec<Pairing>, Unknown>>;
 
 pub fn assess(
     clusters: Vec<Cluster>,
@@ -26,11 +24,13 @@ pub fn assess(
     mut policies: Policies,
     mut workloads: Vec<Arc<Workload>>,
     confirmed: &[AssumptionKind],
+    cache: Option<&TargetCache>,
 ) -> Survey {
     let confirmed = Confirmed(confirmed.into());
     confirmed.drop_hidden_tolerations(&mut workloads);
     scope_policies(&mut policies, &clusters, index);
     let asked = selected_keys(&workloads, &policies);
+    let last_run = cache.map(|cache| cache.last_run(&clusters, &policies, &asked));
     let distinct = clusters
         .par_iter()
         .map(|cluster| DistinctPools::new(cluster, &asked))
@@ -51,26 +51,29 @@ pub fn assess(
         if let Err(why) = &**pairings {
             survey.unpaired.insert(id, why.clone());
         }
-        for cluster in paired_clusters(pairings).unique() {
-            survey.by_cluster[cluster].push(id);
+        for cluster in paired_clusters(pairings) {
+            if survey.by_cluster[cluster].last() != Some(&id) {
+                survey.by_cluster[cluster].push(id);
+            }
         }
     }
-    survey.targets = pairings
-        .par_iter()
-        .enumerate()
-        .map_init(
-            || Assessor::new(&survey),
-            |assessor, (index, pairings)| {
-                assessor.targets(WorkloadId::new(index), listed(pairings))
-            },
-        )
-        .collect();
+    survey.targets = match last_run {
+        Some(mut last_run) => last_run.targets(&survey, &pairings),
+        None => targets(&survey, &pairings),
+    };
     whole_cluster::check(&mut survey);
     survey
 }
 
-fn listed(pairings: &Pairings) -> &[Pairing] {
-    pairings.as_deref().unwrap_or_default()
+fn targets(survey: &Survey, pairings: &[Pairings]) -> Vec<Vec<Target>> {
+    pairings
+        .par_iter()
+        .enumerate()
+        .map_init(
+            || Assessor::new(survey),
+            |assessor, (index, pairings)| assessor.targets(WorkloadId::new(index), pairings),
+        )
+        .collect()
 }
 
 fn paired_clusters(pairings: &Pairings) -> impl Iterator<Item = ClusterId> {

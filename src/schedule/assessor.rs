@@ -13,7 +13,14 @@ use super::survey::Survey;
 use super::verdict::Verdict;
 use super::view::View;
 use crate::clusters::Pairing;
-use crate::model::{Answer, Assumption, AssumptionKind, Cause, ClusterId, WorkloadId};
+use crate::model::{Answer, Assumption, AssumptionKind, Cause, ClusterId, Unknown, WorkloadId};
+
+/// The places that a workload is deployed to, or why it has none. The workloads of one origin share them.
+pub type Pairings = Arc<Result<Vec<Pairing>, Unknown>>;
+
+pub fn listed(pairings: &Pairings) -> &[Pairing] {
+    pairings.as_deref().unwrap_or_default()
+}
 
 pub struct Assessor<'a> {
     survey: &'a Survey,
@@ -32,8 +39,8 @@ impl<'a> Assessor<'a> {
         }
     }
 
-    pub fn targets(&mut self, workload: WorkloadId, pairings: &[Pairing]) -> Vec<Target> {
-        pairings
+    pub fn targets(&mut self, workload: WorkloadId, pairings: &Pairings) -> Vec<Target> {
+        listed(pairings)
             .iter()
             .map(|pairing| self.target(workload, pairing))
             .collect()

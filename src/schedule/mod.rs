@@ -9,6 +9,7 @@ mod as_written;
 mod assess;
 mod assessment;
 mod assessor;
+mod cache;
 pub mod change;
 mod claims;
 mod daemons;
@@ -40,6 +41,7 @@ pub use self::admission::Admitted;
 pub use self::as_written::AsWritten;
 pub use self::assess::assess;
 pub use self::assessment::{Assessment, OversizedPart, Target};
+pub use self::cache::TargetCache;
 pub use self::claims::{VolumeTopology, storage_by_cluster};
 pub use self::daemons::yields_to_daemons;
 pub use self::filters::{

@@ -68,6 +68,44 @@ fn an_unsaved_taint_marks_the_workloads_that_it_strands() {
     assert_eq!(editor.findings(), NOTHING);
 }
 
+/// Each diagnostic with all its places, once the server has caught up.
+fn diagnostics(editor: &mut Editor) -> Vec<Value> {
+    editor.findings();
+    editor.published.values().flatten().cloned().collect()
+}
+
+#[test]
+fn a_verdict_that_is_kept_follows_the_other_files() {
+    let class = "apiVersion: node.k8s.io/v1\nkind: RuntimeClass\nmetadata: {name: fast}\nhandler: runc\n\
+                 scheduling: {nodeSelector: {pool: gpu}}\n";
+    let limits = "apiVersion: v1\nkind: LimitRange\nmetadata: {name: small}\n\
+                  spec: {limits: [{type: Container, min: {cpu: 2}, default: {cpu: 1}}]}\n";
+    let web = pod("web", "");
+    let repo = Repo::new(&[
+        ("nodes.yaml", &tainted_cluster()),
+        ("class.yaml", class),
+        ("trainer.yaml", &pod("trainer", "runtimeClassName: fast")),
+        ("web.yaml", &web),
+    ]);
+    let mut editor = Editor::start(&repo);
+    let mut earlier = diagnostics(&mut editor);
+    for (name, text) in [
+        ("web.yaml", pod("web", ON_GPU)),
+        ("class.yaml", format!("# only moves the lines\n{class}")),
+        ("class.yaml", format!("{}---\n{class}", pod("api", ""))),
+        ("nodes.yaml", format!("\n{}", tainted_cluster())),
+        ("web.yaml", format!("{web}---\n{limits}")),
+        ("web.yaml", web.clone()),
+    ] {
+        repo.write(name, &text);
+        editor.open(name, &text);
+        let current = diagnostics(&mut editor);
+        assert_eq!(current, diagnostics(&mut Editor::start(&repo)), "{text}");
+        assert_ne!(current, earlier, "{text}");
+        earlier = current;
+    }
+}
+
 #[test]
 fn positions_are_in_utf16_and_half_typed_text_is_survived() {
     let (_repo, mut editor) = gpu_cluster();
