@@ -50,7 +50,9 @@ pub struct WorkloadIndex<'a> {
     pub survey: &'a Survey,
     pub view: View,
     by_cluster: Vec<OnceCell<ClusterIndex<'a>>>,
-    feasible: Memo<(ClusterId, Arc<Admitted>), Rc<Feasible>>,
+    feasible_by_pod: Memo<(ClusterId, Arc<Admitted>), Rc<Feasible>>,
+    /// A workload is asked about by each of its neighbours, and hashing its pod is slow.
+    feasible: Memo<(ClusterId, WorkloadId), Rc<Feasible>>,
 }
 
 impl<'a> WorkloadIndex<'a> {
@@ -59,6 +61,7 @@ impl<'a> WorkloadIndex<'a> {
             survey,
             view,
             by_cluster: vec![OnceCell::new(); survey.clusters.len()],
+            feasible_by_pod: Memo::default(),
             feasible: Memo::default(),
         }
     }
@@ -173,11 +176,17 @@ impl<'a> WorkloadIndex<'a> {
     }
 
     pub fn feasible(&self, workload: WorkloadId, cluster: ClusterId) -> Rc<Feasible> {
+        self.feasible.get(&(cluster, workload), || {
+            self.feasible_for_pod(workload, cluster)
+        })
+    }
+
+    fn feasible_for_pod(&self, workload: WorkloadId, cluster: ClusterId) -> Rc<Feasible> {
         let Some(assessment) = self.survey.assessment(workload, cluster) else {
             return Rc::default();
         };
         let pod = &assessment.pod;
-        self.feasible.get(&(cluster, Arc::clone(pod)), || {
+        self.feasible_by_pod.get(&(cluster, Arc::clone(pod)), || {
             self.filter_pools(pod, cluster)
         })
     }
