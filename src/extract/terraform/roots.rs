@@ -72,7 +72,8 @@ pub fn find<'a>(
     units: &[Unit],
 ) -> Vec<Root<'a>> {
     let mut modules = root_modules(relevant);
-    modules.retain(|module| !units.iter().any(|unit| unit.applies(&module.folder)));
+    let applied: BTreeSet<_> = units.iter().flat_map(Unit::module_folders).collect();
+    modules.retain(|module| !applied.contains(module.folder.as_path()));
     let mut by_folder = variable_files::alternatives(workspace, &modules, variable_files);
     let mut roots = Vec::new();
     for module in modules {

@@ -1,6 +1,6 @@
 //! The root modules that Terragrunt units apply.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -47,9 +47,13 @@ pub fn roots<'a>(
     units: &'a [Unit],
     relevant: &[&'a Module],
 ) -> Vec<Root<'a>> {
+    let by_folder = relevant
+        .iter()
+        .map(|&module| (module.folder.as_path(), module))
+        .collect();
     let mut roots = Vec::new();
     for unit in units {
-        for module in modules_of(unit, relevant) {
+        for module in modules_of(unit, &by_folder) {
             roots.push(Root {
                 module,
                 variable_files: variable_files(workspace, unit, module),
@@ -62,9 +66,11 @@ pub fn roots<'a>(
     roots
 }
 
-fn modules_of<'a>(unit: &'a Unit, relevant: &[&'a Module]) -> Vec<&'a Module> {
-    let mut modules = relevant.to_vec();
-    modules.retain(|module| unit.applies(&module.folder));
+fn modules_of<'a>(unit: &'a Unit, relevant: &BTreeMap<&Path, &'a Module>) -> Vec<&'a Module> {
+    let mut modules: Vec<&Module> = Vec::new();
+    for folder in unit.module_folders() {
+        modules.extend(relevant.get(folder).copied());
+    }
     if let Source::Remote(call) = &unit.source
         && walk::any_file(call, walk::is_worth_parsing)
     {

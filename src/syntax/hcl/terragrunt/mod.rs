@@ -75,10 +75,14 @@ impl Unit {
         paths::folder(&self.path)
     }
 
-    /// Terragrunt copies the unit's own Terraform files in beside those of its source.
-    pub fn applies(&self, module_folder: &Path) -> bool {
-        module_folder == self.folder()
-            || matches!(&self.source, Source::Folder(source) if source == module_folder)
+    /// The folders of the local modules that it applies. Terragrunt copies the unit's own Terraform files in beside
+    /// those of its source.
+    pub fn module_folders(&self) -> BTreeSet<&Path> {
+        let mut folders = BTreeSet::from([self.folder()]);
+        if let Source::Folder(source) = &self.source {
+            folders.insert(source);
+        }
+        folders
     }
 
     fn add_arguments(&mut self, workspace: &Workspace, block: &Tree) {
