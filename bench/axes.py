@@ -234,6 +234,32 @@ def helmfile_environments(count: int) -> Files:
     return {"helmfile.yaml": f"environments:\n{environments}---\nreleases: [{{name: web, chart: shop/web}}]\n"}
 
 
+def terragrunt_units(count: int) -> Files:
+    group = """variable "name" {}
+resource "aws_eks_node_group" "own" {
+  cluster_name    = "shop"
+  node_group_name = var.name
+}
+"""
+    files = {}
+    for index in range(count):
+        files[f"groups/g{index}/main.tf"] = group
+        unit = f'terraform {{ source = "../../groups/g{index}" }}\ninputs = {{ name = "pool-{index}" }}\n'
+        files[f"live/g{index}/terragrunt.hcl"] = unit
+    return files
+
+
+def ansible_hosts(count: int) -> Files:
+    agents = "".join(f"node-{index}\n" for index in range(1, count))
+    files = {
+        "hosts.ini": f"[server]\nnode-0\n[agent]\n{agents}[k3s_cluster:children]\nserver\nagent\n",
+        "group_vars/all.yml": "k3s_version: v1.34.3+k3s1\napi_endpoint: node-0\nextra_agent_args: --node-label pool=own\n",
+    }
+    for index in range(1, count):
+        files[f"host_vars/node-{index}.yml"] = f"extra_agent_args: --node-taint team=t{index % 40}:NoSchedule\n"
+    return files
+
+
 def dump(count: int) -> Iterator[str]:
     """What `kubectl get nodes,pods -A -o json` prints for so many pods, ten to a node and five to a Deployment."""
     yield '{"apiVersion": "v1", "items": [\n'
@@ -275,6 +301,8 @@ AXES = [
     Axis("ApplicationSets with a git generator", 5000, git_generators),
     Axis("HelmReleases with a ConfigMap of one name", 5000, values_of_one_name),
     Axis("environments of a helmfile", 2000, helmfile_environments),
+    Axis("Terragrunt units", 2000, terragrunt_units),
+    Axis("hosts of an Ansible inventory", 5000, ansible_hosts),
     Axis("PATH arguments", 5000, named_paths, ("--format", "short", "apps/*")),
     Axis("ignores in the configuration", 5000, configured_ignores),
     Axis("inline ignores in one file", 10_000, inline_ignores),
