@@ -31,6 +31,7 @@ mod naming;
 mod nearest;
 mod node_pools;
 mod pairing;
+mod path_names;
 mod pool_matching;
 mod pool_merging;
 mod pool_names;

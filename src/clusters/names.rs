@@ -1,12 +1,10 @@
-//! The names in a path or of a cluster, and how well two sets of them agree.
+//! The names of a path or of a cluster, and how well two sets of them agree.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::environments;
-use super::folders::Folders;
 use crate::model::conventions::{self, share_words};
-use crate::model::{Str, contexts, paths};
+use crate::model::{Str, contexts};
 
 /// For `shop/overlays/prod-eu/web.yaml`, `all` is `shop` and `prod-eu`, `certain` is `prod-eu`, and the environment is
 /// `prod`. Generic names such as `overlays` are left out.
@@ -33,41 +31,6 @@ pub struct Similarity {
 }
 
 impl Names {
-    pub fn of_path(folders: &Folders, path: &Path) -> Self {
-        let mut names = Self::of_folders_around(folders, path);
-        names.file_stem = lower_case(paths::stem(path));
-        if names.environments.is_empty() {
-            names.environments.extend(environments::of_file(path));
-        }
-
-        // `east.tfvars` and `clusters/east.yaml` are named for a cluster, while `values-east.yaml` only may be.
-        let variant = conventions::variant(paths::file_name(path));
-        if conventions::is_variable_file(path)
-            || folders.base.is_in(conventions::CLUSTER_LISTS, path)
-        {
-            names.add_cluster_name(variant.unwrap_or(paths::stem(path)));
-        } else if let Some(variant) = variant {
-            names.file_stem = lower_case(variant);
-        }
-        names
-    }
-
-    fn of_folders_around(folders: &Folders, path: &Path) -> Self {
-        let Some(folder) = folders.base.folders_around(path).next() else {
-            return Self::default();
-        };
-        let mut names = folders
-            .names_down_to
-            .get(paths::folder(folder).as_os_str(), || {
-                Self::of_folders_around(folders, folder)
-            });
-        let environments = folders.environments_of(folder);
-        let is_certain = !environments.is_empty() || folders.is_cluster_or_environment(folder);
-        names.add(paths::file_name(folder), is_certain);
-        names.environments.extend(environments);
-        names
-    }
-
     /// A destination may be a name, a URL or an ARN, so each part of it counts as a name.
     pub fn of_destination(destination: &str) -> Self {
         let mut names = Self::default();
@@ -98,7 +61,11 @@ impl Names {
         self.add(name, false);
     }
 
-    fn add(&mut self, name: &str, is_certain: bool) {
+    pub fn set_file_stem(&mut self, stem: &str) {
+        self.file_stem = lower_case(stem);
+    }
+
+    pub fn add(&mut self, name: &str, is_certain: bool) {
         let name = lower_case(name);
         if conventions::is_one_of(conventions::GENERIC, &name) {
             return;
