@@ -1,9 +1,11 @@
 //! Why a finding fails a change or does not, and what overrides that.
 
+use std::path::Path;
+
 use itertools::Itertools;
 
 use super::evidence;
-use crate::model::{Ground, Help, Refutation, Rule};
+use crate::model::{Ground, Help, Refutation, Rule, paths};
 
 /// Completes "This fails the change because …".
 fn reason(ground: Ground) -> String {
@@ -50,6 +52,13 @@ pub fn why_untested() -> Help {
     Help::Text(
         "This does not fail the change, since nothing at the base revision confirms it.".into(),
     )
+}
+
+pub fn why_a_secret_excuses(file: &Path) -> Help {
+    Help::Text(format!(
+        "This does not fail the change, since it also edits a secret in {}, which may now hold the toleration.",
+        paths::display(file)
+    ))
 }
 
 /// Asks whether the assumption holds.

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::recording::assert_says;
 use crate::repo::{Repo, items, pod, text};
 
 pub const TAINT: &str = "{key: dedicated, effect: NoSchedule}";
@@ -286,6 +287,29 @@ fn unread_values_excuse_a_taint_only_if_they_are_as_new_as_it() {
     // The taint was there all along, and it is the release that moves to it.
     let elsewhere = with_secret(&release("wiki", ""));
     assert_eq!(news_of([&after, &after], [&elsewhere, &hidden]), NOTHING);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_secret_that_changes_with_a_taint_may_hold_the_toleration() {
+    let app = with_secret(&release("wiki", ON_GPU));
+    let secret =
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: wiki}\nstringData: {values.yaml: OLD}\n";
+    let encrypted = "password: ENC[AES256_GCM,data:OLD,type:str]\n";
+    for text in [secret, encrypted] {
+        let beside_pod = |text: &str, name| format!("{text}---\n{}", pod(name, ""));
+        let base = [
+            ("cluster.yaml", &*eks("")),
+            ("app.yaml", &app),
+            ("private.yaml", &beside_pod(text, "web")),
+        ];
+        let repo = changed(&base, &[("cluster.yaml", &eks(TAINT))]);
+        repo.write("private.yaml", beside_pod(text, "api"));
+        assert_eq!(news(&repo), ["error lost-placement"]);
+        repo.write("private.yaml", text.replace("OLD", "NEW"));
+        assert_eq!(news(&repo), ["warning lost-placement"]);
+        assert_says(&repo.run("--since HEAD"), 0, "a secret in private.yaml");
+    }
 }
 
 #[test]
