@@ -11,12 +11,14 @@ mod pod_spec;
 mod recorder;
 mod scaling;
 mod surroundings;
+mod unlisted;
 mod workloads;
 
 pub use self::declared::{InRepository, outline};
 pub use self::entries::of_cluster;
 pub use self::recorder::Recorder;
 pub use self::scaling::carry_over;
+pub use self::unlisted::{Kept, Unlisted};
 use crate::extract::snapshot::format::SnapshotFile;
 
 const HEADING: &str =

@@ -133,7 +133,7 @@ impl Workloads {
             let labels = &mut entry.labels;
             labels.retain(|key, _| selected_keys.contains(key) && !keys::is_set_on_pods(key));
         }
-        entries.sort_by_cached_key(|entry| (identity(entry), pod_spec::digest(&entry.spec)));
+        sort(&mut entries);
         entries
     }
 }
@@ -141,6 +141,10 @@ impl Workloads {
 /// The namespace, the kind and the name.
 pub fn identity(entry: &WorkloadEntry) -> [Str; 3] {
     [&entry.namespace, &entry.kind, &entry.name].map(Str::clone)
+}
+
+pub fn sort(entries: &mut [WorkloadEntry]) {
+    entries.sort_by_cached_key(|entry| (identity(entry), pod_spec::digest(&entry.spec)));
 }
 
 fn keep_newest(pods: &mut FxHashMap<PodGroup, Box<SeenPod>>, group: PodGroup, pod: Box<SeenPod>) {

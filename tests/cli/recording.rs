@@ -456,6 +456,38 @@ fn another_checkout_gives_a_file_for_each_cluster() {
 }
 
 #[test]
+fn a_source_that_lists_only_pools_leaves_the_rest() {
+    let repo = recorded(&[]);
+    let first = repo.read(FILE);
+    let (_, rest) = first.split_once("\nsurroundings:").unwrap();
+
+    let mut list: Value = serde_yaml::from_str(&dump()).unwrap();
+    let objects = list["items"].as_array_mut().unwrap();
+    objects.retain(|object| text(&object["kind"]).starts_with("Node"));
+    assert_says(
+        &repo.pipe(RECORD, &list.to_string()),
+        0,
+        "Kept 3 workloads and",
+    );
+    assert_eq!(repo.read(FILE), first);
+
+    let infra = Repo::new(&[("cluster.yaml", POOLS)]);
+    let from = format!("snapshot --from {}", infra.root().display());
+    assert_says(&repo.run(&from), 0, "Kept 3 workloads and");
+    assert!(repo.read(FILE).contains("source: repository"));
+    assert!(repo.read(FILE).ends_with(rest));
+    assert_says(
+        &repo.run("what-if --taint gpu new:NoSchedule"),
+        1,
+        "trainer",
+    );
+
+    // A source that lists workloads shows which are gone.
+    repo.pipe(RECORD, &dump_without(&["trainer"])).succeeded();
+    assert!(!repo.read(FILE).contains("trainer"));
+}
+
+#[test]
 fn a_name_that_misses_the_declared_cluster_is_pointed_out() {
     let repo = Repo::new(&[("cluster.yaml", POOLS)]);
     let run = repo.pipe("snapshot --from - --cluster production", &dump());
@@ -535,6 +567,15 @@ fn kubectl_is_asked_only_for_what_the_cluster_role_allows() {
     repo.write("karpenter.sh.error", "Error from server (NotFound)");
     assert_says(&Run::of(&mut command), 0, "no such kind: nodepools.");
     assert_eq!(repo.read(FILE), complete);
+
+    // `trainer` is gone only if its Deployment or its pods could have been seen.
+    repo.pipe(RECORD, &dump()).succeeded();
+    repo.write("deployments.error", "Error from server (Forbidden)");
+    assert_says(&Run::of(&mut command), 0, "Kept ");
+    assert!(repo.read(FILE).contains("name: trainer"));
+    fs::remove_file(repo.path("deployments.error")).unwrap();
+    Run::of(&mut command).succeeded();
+    assert!(!repo.read(FILE).contains("name: trainer"));
 
     let first = repo.read(FILE);
     for (file, said) in [

@@ -17,7 +17,7 @@ use crate::extract::{self, Context};
 use crate::model::{Snapshot, SourceFile, Str, paths};
 use crate::render::ParseCache;
 use crate::report::{self, counted, visible};
-use crate::snapshot::{self, InRepository, drift};
+use crate::snapshot::{self, InRepository, Kept, Unlisted, drift};
 use crate::wording::phrases::listed;
 
 const WORKLOADS_AT_ONCE: usize = 1000;
@@ -27,6 +27,14 @@ struct Update {
     cluster: String,
     path: PathBuf,
     snapshot: SnapshotFile,
+    unlisted: Unlisted,
+}
+
+/// What a new snapshot has taken over from the last one.
+#[derive(Default)]
+struct CarriedOver {
+    pools_without_nodes: Vec<Str>,
+    unlisted: Kept,
 }
 
 pub fn run(arguments: &args::Snapshot, out: &mut dyn Write) -> Outcome {
@@ -47,10 +55,15 @@ pub fn run(arguments: &args::Snapshot, out: &mut dyn Write) -> Outcome {
     let mut updates = Vec::new();
     for Taken { cluster, snapshot } in source::take(arguments, &settings, out)? {
         let path = folder.join(Snapshot::file_stem(&cluster) + ".yaml");
+        let unlisted = match arguments.from {
+            Some(_) => Unlisted::of_file(&snapshot),
+            None => Unlisted::of_cluster(&snapshot),
+        };
         updates.push(Update {
             cluster,
             path,
             snapshot,
+            unlisted,
         });
     }
     if arguments.check {
@@ -107,7 +120,7 @@ fn check(settings: &Settings, mut updates: Vec<Update>, out: &mut dyn Write) -> 
     for update in updates {
         let in_repository = InRepository::new(&analysis, &update.path);
         let mut drift = Vec::new();
-        match store::read(&settings.files, &update.path)? {
+        match store::read(&settings.files, &update.path, &|_| false)? {
             Some(recorded) => drift = drift::from_snapshot(&recorded, &update.snapshot),
             None if in_repository
                 .as_ref()
@@ -130,14 +143,12 @@ fn check(settings: &Settings, mut updates: Vec<Update>, out: &mut dyn Write) -> 
 }
 
 fn write(settings: &Settings, mut updates: Vec<Update>, out: &mut dyn Write) -> Outcome {
-    let mut kept_pools = Vec::new();
+    let mut carried_over = Vec::new();
     for update in &mut updates {
-        let earlier = store::read_unless_broken(&settings.files, &update.path)?;
-        let kept = earlier.map(|earlier| snapshot::carry_over(earlier, &mut update.snapshot));
-        kept_pools.push(kept.unwrap_or_default());
+        carried_over.push(carry_over(settings, update)?);
     }
     let analysis = analyse_with(settings, &updates)?;
-    for (mut update, kept) in updates.into_iter().zip(kept_pools) {
+    for (mut update, kept) in updates.into_iter().zip(carried_over) {
         let mut notes = Vec::new();
         if let Some(in_repository) = InRepository::new(&analysis, &update.path) {
             notes.extend(note_on_look_alikes(
@@ -145,7 +156,11 @@ fn write(settings: &Settings, mut updates: Vec<Update>, out: &mut dyn Write) -> 
             ));
             in_repository.mark_declared(&mut update.snapshot);
         }
-        notes.extend(note_on_empty_pools(&update.snapshot, &kept));
+        notes.extend(note_on_empty_pools(
+            &update.snapshot,
+            &kept.pools_without_nodes,
+        ));
+        notes.extend(note_on_unlisted(&kept.unlisted));
         store::write(&update.path, &yaml(&update.snapshot)?)?;
         writeln!(out, "{}", visible(&summary(&update)))?;
         for note in notes {
@@ -155,6 +170,19 @@ fn write(settings: &Settings, mut updates: Vec<Update>, out: &mut dyn Write) -> 
     // The process is about to end, and freeing a large model would only delay that.
     mem::forget(analysis);
     Ok(false)
+}
+
+fn carry_over(settings: &Settings, update: &mut Update) -> Result<CarriedOver, Failure> {
+    let earlier = store::read_unless_broken(&settings.files, &update.path, &|workload| {
+        workload.template.is_some() || update.unlisted.hides(workload)
+    })?;
+    let Some(earlier) = earlier else {
+        return Ok(CarriedOver::default());
+    };
+    Ok(CarriedOver {
+        unlisted: update.unlisted.carry_over(&earlier, &mut update.snapshot),
+        pools_without_nodes: snapshot::carry_over(earlier, &mut update.snapshot),
+    })
 }
 
 fn summary(update: &Update) -> String {
@@ -178,6 +206,22 @@ fn note_on_look_alikes(clusters: &[&str]) -> Option<String> {
         "The repository declares pools of the same names for {}. If that is this cluster, delete the file and pass `--cluster {first}`, so that a change to those pools is seen.",
         listed(clusters, "and")
     ))
+}
+
+fn note_on_unlisted(kept: &Kept) -> Option<String> {
+    let mut counts = Vec::new();
+    if kept.workloads > 0 {
+        counts.push(counted(kept.workloads, "workload"));
+    }
+    if kept.surroundings > 0 {
+        counts.push(counted(kept.surroundings, "other object"));
+    }
+    (!counts.is_empty()).then(|| {
+        format!(
+            "Kept {} of the last snapshot, since this source does not list such kinds. To drop them, delete the file first.",
+            counts.join(" and ")
+        )
+    })
 }
 
 fn note_on_empty_pools(snapshot: &SnapshotFile, without_nodes: &[Str]) -> Option<String> {

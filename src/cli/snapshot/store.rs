@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::cli::failure::Failure;
 use crate::discover::Files;
-use crate::extract::snapshot::format::{SnapshotFile, VERSION};
+use crate::extract::snapshot::format::{SnapshotFile, VERSION, WorkloadEntry};
 use crate::extract::snapshot::parse;
 use crate::model::{ReadError, SourceFile, paths};
 use crate::syntax::yaml;
@@ -17,11 +17,13 @@ const ITEM_START: &str = "\n- ";
 /// How much of the list of workloads is parsed at a time.
 const BATCH_BYTES: usize = 1 << 20;
 
-/// `None` if there is no such file. The workloads that admission did not change may be left out, since a new snapshot
-/// takes nothing from them.
-pub fn read(files: &Files, path: &Path) -> Result<Option<SnapshotFile>, Failure> {
+/// Which workloads are needed. The others may be left out, since a large cluster has too many to hold.
+type Wanted<'a> = &'a dyn Fn(&WorkloadEntry) -> bool;
+
+/// `None` if there is no such file.
+pub fn read(files: &Files, path: &Path, wanted: Wanted) -> Result<Option<SnapshotFile>, Failure> {
     match files.read(path) {
-        Ok(file) => match parse_in_batches(&file) {
+        Ok(file) => match parse_in_batches(&file, wanted) {
             Some(snapshot) => Ok(Some(snapshot)),
             None => Ok(Some(parse(&file).map_err(Failure::Located)?.0)),
         },
@@ -35,7 +37,7 @@ pub fn read(files: &Files, path: &Path) -> Result<Option<SnapshotFile>, Failure>
 
 /// The tree of a large cluster's whole file would take too much memory. This gives `None` for a file that is broken, or
 /// is not laid out as we write it. Parsing that as a whole then finds the line.
-fn parse_in_batches(file: &SourceFile) -> Option<SnapshotFile> {
+fn parse_in_batches(file: &SourceFile, wanted: Wanted) -> Option<SnapshotFile> {
     let (head, mut rest) = file.text.split_once(WORKLOADS_KEY)?;
     let mut snapshot = parse_text(head.into())?;
     while !rest.is_empty() {
@@ -43,10 +45,9 @@ fn parse_in_batches(file: &SourceFile) -> Option<SnapshotFile> {
         let end = starts.find(|&offset| offset > BATCH_BYTES);
         let (batch, later) = rest.split_at_checked(end.unwrap_or(rest.len()))?;
         let part = parse_text(format!("{head}{WORKLOADS_KEY}{batch}"))?;
-        let admitted = part.workloads.into_iter();
         snapshot
             .workloads
-            .extend(admitted.filter(|entry| entry.template.is_some()));
+            .extend(part.workloads.into_iter().filter(wanted));
         rest = later;
     }
     Some(snapshot)
@@ -72,8 +73,12 @@ pub fn without_workloads(files: &Files, folder: &Path) -> Files {
 
 /// A new snapshot is the cure for a broken one, as after a merge conflict. One from a later release is not replaced,
 /// since it may hold what this release would drop.
-pub fn read_unless_broken(files: &Files, path: &Path) -> Result<Option<SnapshotFile>, Failure> {
-    match read(files, path) {
+pub fn read_unless_broken(
+    files: &Files,
+    path: &Path,
+    wanted: Wanted,
+) -> Result<Option<SnapshotFile>, Failure> {
+    match read(files, path, wanted) {
         Err(Failure::Located(problem)) if !is_newer(&problem.primary.span.file.text) => Ok(None),
         outcome => outcome,
     }
