@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::invocation::{Invocation, values_taken};
-use crate::extract::pools::{fields, flags, k3d};
+use crate::extract::pools::{fields, k3d, k3s};
 use crate::model::{Cause, Founding, Pool};
 use crate::syntax::shell::Word;
 use crate::syntax::{Tree, WordSet};
@@ -23,7 +23,7 @@ pub fn read(call: &mut Invocation, words: &[Word]) -> bool {
     for mut node in k3d::nodes(&name, servers, agents) {
         for word in arguments.all(&["--k3s-arg"]) {
             if let Some(flag) = setting_for(&node, word) {
-                flags::in_bootstrap(call.reader, &mut node.pool, &flag);
+                k3s::apply_flags(call.reader, &mut node.pool, &flag);
             }
         }
         for word in arguments.all(&["--k3s-node-label"]) {

@@ -1,7 +1,7 @@
 //! k3d, which runs the nodes of a k3s cluster in containers.
 
 use super::platform::{self, Traits};
-use super::{fields, flags};
+use super::{fields, k3s};
 use crate::extract::Reader;
 use crate::model::platforms::NodeKind;
 use crate::model::{Founding, Pool, PoolKind, Text};
@@ -68,7 +68,7 @@ pub fn read(reader: &mut Reader, root: &Tree) {
             if node.is_target_of(option)
                 && let Some(argument) = option.get("arg")
             {
-                flags::in_bootstrap(reader, &mut node.pool, argument);
+                k3s::apply_flags(reader, &mut node.pool, argument);
             }
         }
         for option in root.items_at("options.k3s.nodeLabels") {

@@ -128,6 +128,20 @@ pub fn apply_options(reader: &mut Reader, pool: &mut Pool, options: &[Entry]) {
     }
 }
 
+/// As [`apply_options`], for options on a command line.
+pub fn apply_flags(reader: &mut Reader, pool: &mut Pool, arguments: &Tree) {
+    flags::in_bootstrap(reader, pool, arguments);
+    let mut options = Vec::new();
+    for word in arguments.as_str().unwrap_or_default().split_whitespace() {
+        if let Some(flag) = word.strip_prefix("--") {
+            let (name, value) = flag.split_once('=').unwrap_or((flag, "true"));
+            let span = arguments.span.narrowed_to(name);
+            options.push(Entry::new(name, Tree::string(value, &span)));
+        }
+    }
+    settings::note_unmodelled(pool, "k3s", Some(&Tree::map(options, &arguments.span)));
+}
+
 fn kubelet_argument(reader: &mut Reader, pool: &mut Pool, argument: &Tree) {
     let Some(text) = argument.as_str() else {
         return flags::in_bootstrap(reader, pool, argument);

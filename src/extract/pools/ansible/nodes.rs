@@ -163,7 +163,7 @@ fn read_flags(reader: &mut Reader, pool: &mut Pool, arguments: &Tree, variables:
             plain = plain.replace(jinja.as_str(), " ");
         }
     }
-    flags::in_bootstrap(reader, pool, &Tree::string(plain, &arguments.span));
+    k3s::apply_flags(reader, pool, &Tree::string(plain, &arguments.span));
 }
 
 /// Jinja can write a flag for taints or labels only if it holds one, or names a variable that leads to one.
