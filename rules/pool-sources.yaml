@@ -10,6 +10,7 @@
 #   spelling     `kubernetes` (the default), `enum` for NO_SCHEDULE or `kebab` for no-schedule
 #   min          sizes that are all zero, where set, in a pool that an autoscaler must grow from no nodes
 #   max          its largest size: the first that is set and is not zero, or else such a one of `max-per-zone`
+#   replicas     from the top: its size, where another object may let an autoscaler change that
 #   name-label   a label that holds the pool's name, besides those of its platform
 #   traits       where to read what makes the platform add labels and taints; of several paths, the first that is set
 #   source       a URL, or `owner/repository:path` on GitHub
@@ -60,11 +61,13 @@ pools:
   - from: [machine.openshift.io/MachineSet]
     source:
       - openshift/api:machine/v1beta1/types_machine.go
+      - openshift/api:machine/v1beta1/types_machineset.go
       - openshift/api:machine/v1beta1/types_awsprovider.go
       - openshift/api:machine/v1beta1/types_azureprovider.go
       - openshift/api:machine/v1beta1/types_gcpprovider.go
     each: spec.template.spec
     settings: openshift-machine
+    replicas: spec.replicas
     taints: taints
     labels: metadata.labels
     implies: [node-role.kubernetes.io/worker]

@@ -3,7 +3,7 @@
 use derive_where::derive_where;
 
 use super::machines::Candidates;
-use super::{Amounts, Assumption, Cached, Quantity, Span, Taint, Text};
+use super::{Amounts, Assumption, Cached, Mention, Quantity, Span, Taint, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Capacity {
@@ -20,6 +20,8 @@ pub struct Capacity {
     pub has_one_thread_per_core: bool,
     /// A setting that may leave pods less room than the estimate.
     pub unmodelled: Option<Assumption>,
+    /// A size of zero, which an autoscaler that is set up elsewhere may or may not raise.
+    pub may_stay_empty: Option<Mention>,
     /// The most that all the nodes of a NodePool may have together.
     pub limits: Amounts,
     pub min_values: Vec<MinValues>,

@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::invocation::{Invocation, structure, values_taken};
 use crate::extract::pools::autoscaler;
 use crate::extract::pools::platform::{self, Traits};
-use crate::model::Platform;
+use crate::model::{Mention, Platform};
 use crate::syntax::shell::Word;
 use crate::syntax::{Tree, WordSet};
 
@@ -66,6 +66,10 @@ pub fn read(call: &mut Invocation, words: &[Word]) -> bool {
         && arguments.is_zero(&["--num-nodes"])
     {
         pool.max_nodes = Some(0);
+    }
+    let max_size = arguments.value(&["--total-max-nodes", "--max-nodes"]);
+    if let Some(size) = max_size.filter(|size| size.as_count() == Some(0)) {
+        pool.capacity.may_stay_empty = Some(Mention(size.span));
     }
     let row_name = if noun.text == "clusters" {
         "cluster-command"

@@ -9,7 +9,9 @@ use super::fields::{self, optional};
 use super::platform::{self, Traits};
 use super::settings::note_unmodelled;
 use crate::extract::{Reader, specs};
-use crate::model::{Cause, OneOrMany, Platform, Pool, PoolKind, Source, Spelling, Text, Values};
+use crate::model::{
+    Cause, Mention, OneOrMany, Platform, Pool, PoolKind, Source, Spelling, Text, Values,
+};
 use crate::syntax::Tree;
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -66,6 +68,7 @@ pub struct Row {
     min: Vec<String>,
     max: Vec<String>,
     max_per_zone: Vec<String>,
+    replicas: Option<String>,
     name_label: Option<String>,
     /// Labels with an empty value that its nodes always have.
     implies: Vec<String>,
@@ -157,7 +160,12 @@ impl Row {
             return pools;
         }
         for (_, settings) in root.select(&self.each) {
-            let pool = self.pool(reader, settings, object_name);
+            let mut pool = self.pool(reader, settings, object_name);
+            if let Some(replicas) = optional(root, &self.replicas)
+                && replicas.as_count() == Some(0)
+            {
+                pool.capacity.may_stay_empty = Some(Mention(replicas.span));
+            }
             pools.push((pool, self.cluster_name(root, settings)));
         }
         if let Some(path) = self.each.strip_suffix("[]")

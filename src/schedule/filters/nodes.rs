@@ -41,6 +41,13 @@ pub fn run<'a>(pod: &'a Admitted, pool: &'a Pool, view: View, sink: &mut Sink<'a
         let assumed = AssumptionKind::PoolStaysEmpty;
         return decide(sink, Fit::AssumedNo, NoNode::Empty, assumed, &pool.span);
     }
+    if let Some(size) = &pool.capacity.may_stay_empty {
+        sink.decide(
+            Fit::AssumedYes,
+            || Reason::UnmodelledSetting(size),
+            || AssumptionKind::UnmodelledSetting.at(size),
+        );
+    }
     check_startup_taints(pod, pool, sink);
     if pool.capacity.is_static || pool.kind == PoolKind::Group && !pool.is_live {
         return check_every_type(pod, pool, view, sink);
