@@ -25,6 +25,7 @@ pub fn next_step(cause: &Cause, cluster: Option<&str>) -> Vec<Help> {
         UnreadableFile(ReadError::NotFetched) => {
             "Fetch the base of `--since` in full, with its submodules"
         }
+        UnreadableFile(ReadError::Missing) => "Add the file, or correct the path that refers to it",
         UnreadableFile(_) | UnsupportedSyntax(_) | Limit(..) => {
             "Simplify or replace the file, or leave it out with `--exclude`"
         }
