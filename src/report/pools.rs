@@ -223,9 +223,7 @@ fn describe_scope(scope: &Scope) -> String {
 
 pub fn why_open(why: &Unknown) -> String {
     match why.cause {
-        Cause::OpenCluster => {
-            "only some of its pools are declared here, and not the cluster itself".into()
-        }
+        Cause::OpenCluster => "nothing here shows that these are all its pools".into(),
         _ => format!("{} ({})", evidence::reason(&why.cause), why.span),
     }
 }
