@@ -74,18 +74,24 @@ pub struct Input {
     /// Read only the files that git tracks, so that an untracked one cannot hide a fault
     #[arg(long)]
     pub tracked: bool,
-    /// Whether to render charts with `helm template`
-    #[arg(long, value_enum, default_value_t, value_name = "WHEN")]
-    pub helm: HelmChoice,
-    /// Whether to render charts that are not in the repository [default: never]
-    #[arg(long, value_enum, value_name = "WHEN")]
-    pub remote_charts: Option<RemoteChoice>,
+    #[command(flatten)]
+    pub charts: Charts,
     /// Whether to use colour; `auto` honours NO_COLOR
     #[arg(long, value_enum, default_value_t, value_name = "WHEN")]
     pub color: ColorChoice,
     /// List everything, where long lists are otherwise cut short
     #[arg(long, short)]
     pub verbose: bool,
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Charts {
+    /// Whether to render charts with `helm template`
+    #[arg(long, value_enum, default_value_t, value_name = "WHEN")]
+    pub helm: HelmChoice,
+    /// Whether to render charts that are not in the repository [default: never]
+    #[arg(long, value_enum, value_name = "WHEN")]
+    pub remote_charts: Option<RemoteChoice>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -186,12 +192,8 @@ pub struct Init {
     /// Where the workflow gets the action from
     #[arg(long, value_name = "OWNER/REPO@REF", requires = "workflow")]
     pub action: Option<String>,
-    /// Whether to render charts with `helm template`
-    #[arg(long, value_enum, default_value_t, value_name = "WHEN")]
-    pub helm: HelmChoice,
-    /// Whether to render charts that are not in the repository [default: never]
-    #[arg(long, value_enum, value_name = "WHEN")]
-    pub remote_charts: Option<RemoteChoice>,
+    #[command(flatten)]
+    pub charts: Charts,
     /// Whether to use colour; `auto` honours NO_COLOR
     #[arg(long, value_enum, default_value_t, value_name = "WHEN")]
     pub color: ColorChoice,

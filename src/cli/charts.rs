@@ -9,7 +9,7 @@ use super::progress::Bar;
 use crate::render::helm::{Helm, HelmMode, RemoteCharts};
 
 pub fn helm(input: &Input, configured: RemoteCharts) -> Helm {
-    let mode = match input.helm {
+    let mode = match input.charts.helm {
         HelmChoice::Auto => HelmMode::Auto,
         HelmChoice::Always => HelmMode::Always,
         HelmChoice::Never => HelmMode::Never,
@@ -19,7 +19,7 @@ pub fn helm(input: &Input, configured: RemoteCharts) -> Helm {
 }
 
 pub fn remote_charts(input: &Input, configured: RemoteCharts) -> RemoteCharts {
-    match input.remote_charts {
+    match input.charts.remote_charts {
         Some(RemoteChoice::Never) => RemoteCharts::Never,
         Some(RemoteChoice::Cached) => RemoteCharts::Cached,
         Some(RemoteChoice::Fetch) => RemoteCharts::Fetch,

@@ -72,8 +72,7 @@ pub fn run(arguments: &Init, out: &mut dyn Write) -> Outcome {
 fn settings(arguments: &Init) -> Result<Settings, Failure> {
     let mut settings = Settings::new(&Input {
         paths: Vec::from_iter(arguments.folder.clone()),
-        helm: arguments.helm,
-        remote_charts: arguments.remote_charts,
+        charts: arguments.charts,
         color: arguments.color,
         ..Input::default()
     })?;
