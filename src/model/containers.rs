@@ -94,10 +94,10 @@ impl Total {
     /// What cannot be worked out is left out, so a total is a lower bound.
     pub fn add_to(totals: &mut Totals, amounts: &Amounts) {
         for (Amount { resource, span, .. }, quantity) in amounts.known() {
-            let total = totals.entry(resource.clone()).or_insert(Self {
+            let total = totals.entry(resource.clone()).or_insert_with(|| Self {
                 resource: resource.clone(),
                 quantity: Quantity::ZERO,
-                parts: Vec::new(),
+                parts: Vec::with_capacity(1),
             });
             total.quantity = total.quantity + quantity;
             total.parts.push((quantity, span.clone()));

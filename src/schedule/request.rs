@@ -101,7 +101,7 @@ pub fn request(applicant: Applicant, policies: &Policies, decision: &mut Decisio
 fn totals(resources: &PodResources, overhead: &Amounts) -> Vec<Total> {
     let mut by_resource = resources.of_pod(|own| &own.requests);
     Total::add_to(&mut by_resource, overhead);
-    let mut totals = Vec::new();
+    let mut totals = Vec::with_capacity(by_resource.len());
     for mut total in by_resource.into_values() {
         // The scheduler counts CPU in thousandths, and everything else in whole units.
         if total.quantity > Quantity::ZERO {

@@ -46,7 +46,9 @@ pub fn read(reader: &mut Reader, spec: &Tree, is_pod_spec: bool) -> PodResources
         if list.is_partial() && pod.unknown.is_none() {
             pod.unknown = Some(Mention(list.span.clone()));
         }
-        for item in list.one_or_many().iter().filter(|item| item.is_map()) {
+        let items = list.one_or_many();
+        pod.containers.reserve_exact(items.len());
+        for item in items.iter().filter(|item| item.is_map()) {
             add_container(reader, &mut pod, item, kind);
         }
     }
@@ -271,8 +273,9 @@ impl Field<'_, '_> {
     }
 
     fn list(&mut self, side: &'static str, resources: &Tree) -> Amounts {
-        let mut found = Vec::new();
-        for entry in self.entries(side, resources.get(side)) {
+        let entries = self.entries(side, resources.get(side));
+        let mut found = Vec::with_capacity(entries.len());
+        for entry in entries {
             let mut amount = amount(entry);
             // Tools drop a null limit. A null request is zero either way, but a zero for a device would need its limit.
             let is_dropped = !amount.resource.can_overcommit() && !has_limit(resources, &entry.key);

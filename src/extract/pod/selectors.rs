@@ -15,7 +15,7 @@ pub fn node_selector(reader: &mut Reader, map: &Tree) -> Vec<Requirement> {
         return vec![Requirement::unknown(&map.span)];
     }
     reader.check_duplicates(map, |_| true);
-    let mut requirements = Vec::new();
+    let mut requirements = Vec::with_capacity(map.entries().len());
     if !is_readable {
         requirements.push(Requirement::unknown(&map.span));
     }

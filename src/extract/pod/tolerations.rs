@@ -27,7 +27,7 @@ fn is_toleration_field(entry: &Entry) -> bool {
 pub fn tolerations(reader: &mut Reader, list: &Tree) -> Vec<Toleration> {
     let is_readable =
         reader.expect_list("tolerations", list) && !list.is_partial() || list.is_empty();
-    let mut tolerations = Vec::new();
+    let mut tolerations = Vec::with_capacity(list.items().len());
     for item in list.items() {
         let is_example = reader.is_loose() && is_blank(item);
         if !is_example && item.get("$patch").is_none() {
