@@ -143,15 +143,21 @@ fn folded(text: &str) -> Str {
 /// How many letters one word has that the other lacks. A typo adds at most two, and this is far cheaper to
 /// count than the edit distance.
 fn letters_apart(first: &str, second: &str) -> usize {
-    // The low five bits of a letter are the same in upper and lower case.
-    let mut surplus = [0_isize; 32];
-    for letter in first.bytes().filter(u8::is_ascii_alphabetic) {
-        surplus[usize::from(letter % 32)] += 1;
+    let pairs = std::iter::zip(letter_counts(first), letter_counts(second));
+    let apart: u16 = pairs
+        .map(|(ours, theirs)| u16::from(ours.abs_diff(theirs)))
+        .sum();
+    apart.into()
+}
+
+fn letter_counts(word: &str) -> [u8; 32] {
+    let mut counts = [0_u8; 32];
+    for letter in word.bytes().filter(u8::is_ascii_alphabetic) {
+        // The low five bits of a letter are the same in upper and lower case.
+        let count = &mut counts[usize::from(letter % 32)];
+        *count = count.saturating_add(1);
     }
-    for letter in second.bytes().filter(u8::is_ascii_alphabetic) {
-        surplus[usize::from(letter % 32)] -= 1;
-    }
-    surplus.into_iter().map(isize::unsigned_abs).sum()
+    counts
 }
 
 fn allowed_typos(first: &str, second: &str) -> usize {

@@ -28,10 +28,7 @@ fn letters(key: &str) -> impl Iterator<Item = u8> {
 
 impl KnownKeys {
     pub fn knows(&self, key: &str) -> bool {
-        self.applied
-            .iter()
-            .chain(&self.harmless)
-            .any(|known| known == key)
+        self.applied.iter().any(|applied| applied == key) || self.is_harmless(key)
     }
 
     /// Whether the key is a slip away from a known one.

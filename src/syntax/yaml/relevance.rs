@@ -103,9 +103,11 @@ fn may_be_flow_style_object(document: &str) -> bool {
 
 /// The first word of the value of a key at the start of a line, found without parsing.
 pub fn top_level_field<'a>(document: &'a str, key: &str) -> Option<&'a str> {
-    let value = document
-        .lines()
-        .find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+    let breaks = memchr::memchr_iter(b'\n', document.as_bytes());
+    let mut line_starts = std::iter::once(0).chain(breaks.map(|offset| offset + 1));
+    let rest = line_starts
+        .find_map(|start| document.get(start..)?.strip_prefix(key)?.strip_prefix(':'))?;
+    let value = rest.get(..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len()))?;
     let word = value.split_ascii_whitespace().next()?;
     Some(word.trim_matches(['"', '\'']))
 }
