@@ -205,7 +205,7 @@ impl<'a> Step<'a> {
 
     fn new_taint_on_each(&self, undecided: &[PoolFit<'a>]) -> Option<LossCause<'a>> {
         // Values that are new as well may be there to tolerate the taint.
-        if self.was.pod.tolerations != self.is.pod.tolerations {
+        if self.has_other_tolerations_or_secrets() {
             return None;
         }
         let mut first = None;
@@ -214,6 +214,14 @@ impl<'a> Step<'a> {
             first.get_or_insert(LossCause::NewTaint(pool_fit.pool, taint));
         }
         first
+    }
+
+    fn has_other_tolerations_or_secrets(&self) -> bool {
+        let earlier = &self.before.workloads[self.was.workload];
+        let current = &self.now.workloads[self.is.workload];
+        self.was.pod.tolerations != self.is.pod.tolerations
+            || earlier.origin.secret_digests != current.origin.secret_digests
+            || unknown_keys(&self.was.pod).ne(unknown_keys(&self.is.pod))
     }
 
     /// A taint that the pool did not have, and that only values which cannot be read might tolerate.
@@ -239,6 +247,17 @@ impl<'a> Step<'a> {
     fn earlier_cluster(&self) -> &'a Cluster {
         &self.before.clusters[self.was.cluster]
     }
+}
+
+/// What is written in place of each toleration's key that is a placeholder or is encrypted.
+fn unknown_keys(pod: &Admitted) -> impl Iterator<Item = &str> {
+    let written = pod
+        .tolerations
+        .iter()
+        .filter(|toleration| toleration.grant == Grant::Written);
+    let keys = written.map(|toleration| &toleration.key);
+    let unknown = keys.filter(|key| key.get().is_none());
+    unknown.flat_map(|key| key.span.text().lines())
 }
 
 fn is_known_to_lack(pool: &Pool, taint: &Taint) -> bool {

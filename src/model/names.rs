@@ -32,11 +32,7 @@ pub fn has_placeholder(text: &str) -> bool {
         || is_wrapped_in(text, "__")
         || is_wrapped_in(text, "@")
         || is_wrapped_in(text, "%")
-        || has_ciphertext(text)
-}
-
-pub fn has_ciphertext(text: &str) -> bool {
-    text.contains(CIPHERTEXT)
+        || text.contains(CIPHERTEXT)
 }
 
 /// Whether all of a value is encrypted.

@@ -62,6 +62,9 @@ pub struct Origin {
     pub values_keys: ValuesKeys,
     /// The name of the Helm release whose values these are.
     pub release: Option<Str>,
+    /// One for each Secret or encrypted file in the repository that it takes values from. They show only whether those
+    /// have changed.
+    pub secret_digests: Vec<u64>,
     /// `home` is a snapshot, so it was seen in a cluster and nothing here deploys it.
     pub is_recorded: bool,
 }

@@ -1,7 +1,5 @@
 //! What the base revision, or the other workloads, show about a finding. `gate/` decides it.
 
-use std::path::PathBuf;
-
 use super::AssumptionKind;
 
 /// Why a finding that says that pods cannot run fails the change, or does not.
@@ -10,8 +8,6 @@ pub enum Ruling {
     Fails(Ground),
     /// Nothing at the base revision bears out what the finding assumes.
     Untested,
-    /// Only values that cannot be read could tolerate a new taint, and the change edits such values in this file.
-    SecretChanged(PathBuf),
     Refuted(Refutation),
 }
 

@@ -11,9 +11,10 @@ use crate::syntax::Tree;
 use crate::syntax::yaml::{self, Parsed, ParsedStrings, Relevance};
 
 /// The kinds that a Flux or k3s object may refer to by name.
-const REFERABLE: [&str; 7] = [
+const REFERABLE: [&str; 8] = [
     "ConfigMap",
     "Secret",
+    "SealedSecret",
     "GitRepository",
     "HelmRepository",
     "OCIRepository",

@@ -2,7 +2,7 @@
 
 use super::helm::{ChartRef, Release};
 use super::index::Lookup;
-use super::{Document, Doubt};
+use super::{Document, Doubt, secrets};
 use crate::syntax::{Entry, Tree};
 
 pub fn chart(lookup: Lookup, document: &Document) -> Release {
@@ -12,9 +12,9 @@ pub fn chart(lookup: Lookup, document: &Document) -> Release {
         release.namespace = Some(namespace.into());
     }
     release.chart = remote_chart(root);
-    add_values(&mut release, root);
+    add_values(&mut release, lookup, root);
     if let Some(config) = find_with_same_name(lookup, document, "HelmChartConfig") {
-        add_values(&mut release, config);
+        add_values(&mut release, lookup, config);
     }
     for entry in root.entries_at("spec.set") {
         let name = Tree::string(entry.key.clone(), &entry.key_span);
@@ -51,7 +51,7 @@ pub fn packaged_chart(lookup: Lookup, document: &Document) -> Option<Release> {
     let mut release = Release::installed_by(document);
     let hidden_values = Doubt::HiddenValues(document.name_span());
     release.doubt = Some(document.doubt.clone().unwrap_or(hidden_values));
-    add_values(&mut release, &document.root);
+    add_values(&mut release, lookup, &document.root);
     Some(release)
 }
 
@@ -68,12 +68,16 @@ fn find_with_same_name<'a>(
     lookup.find(&Tree::map(reference, &name.span))
 }
 
-fn add_values(release: &mut Release, object: &Tree) {
+fn add_values(release: &mut Release, lookup: Lookup, object: &Tree) {
     if let Some(text) = object.at("spec.valuesContent") {
         release.add_text(text);
     }
     release.layers.extend(object.at("spec.values").cloned());
-    if let Some(secrets) = object.at("spec.valuesSecrets") {
-        release.doubt = Some(Doubt::HiddenValues(secrets.span.clone()));
+    if let Some(references) = object.at("spec.valuesSecrets") {
+        release.doubt = Some(Doubt::HiddenValues(references.span.clone()));
+        for reference in references.items() {
+            let reference = secrets::with_kind(reference, "Secret");
+            release.note_secret(secrets::digest_of_object(lookup, &reference));
+        }
     }
 }

@@ -19,6 +19,7 @@ mod path_index;
 mod queue;
 mod release;
 mod rendered;
+mod secrets;
 mod survey;
 
 pub use self::cache::ParseCache;

@@ -37,9 +37,6 @@ fn ruling_parts(finding: &Finding) -> Vec<Help> {
         Some(Ruling::Untested) if finding.severity < Severity::Error => {
             parts.push(ruling::why_untested());
         }
-        Some(Ruling::SecretChanged(file)) if finding.severity < Severity::Error => {
-            parts.push(ruling::why_a_secret_excuses(file));
-        }
         Some(Ruling::Refuted(refutation)) => {
             parts.push(Help::Text(ruling::question(refutation)));
             parts.extend(ruling::answers(refutation));

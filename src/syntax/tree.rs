@@ -346,7 +346,7 @@ impl Tree {
     }
 
     /// Whether a value at any depth below this passes the test.
-    fn has_descendant(&self, test: &impl Fn(&Tree) -> bool) -> bool {
+    pub fn has_descendant(&self, test: &impl Fn(&Tree) -> bool) -> bool {
         self.children()
             .any(|child| test(child) || child.has_descendant(test))
     }

@@ -1,11 +1,9 @@
 //! Why a finding fails a change or does not, and what overrides that.
 
-use std::path::Path;
-
 use itertools::Itertools;
 
 use super::evidence;
-use crate::model::{Ground, Help, Refutation, Rule, paths};
+use crate::model::{Ground, Help, Refutation, Rule};
 
 /// Completes "This fails the change because …".
 fn reason(ground: Ground) -> String {
@@ -52,13 +50,6 @@ pub fn why_untested() -> Help {
     Help::Text(
         "This does not fail the change, since nothing at the base revision confirms it.".into(),
     )
-}
-
-pub fn why_a_secret_excuses(file: &Path) -> Help {
-    Help::Text(format!(
-        "This does not fail the change, since it also edits a secret in {}, which may now hold the toleration.",
-        paths::display(file)
-    ))
 }
 
 /// Asks whether the assumption holds.

@@ -292,23 +292,67 @@ fn unread_values_excuse_a_taint_only_if_they_are_as_new_as_it() {
 #[test]
 #[ignore = "needs git"]
 fn a_secret_that_changes_with_a_taint_may_hold_the_toleration() {
-    let app = with_secret(&release("wiki", ON_GPU));
     let secret =
         "apiVersion: v1\nkind: Secret\nmetadata: {name: wiki}\nstringData: {values.yaml: OLD}\n";
-    let encrypted = "password: ENC[AES256_GCM,data:OLD,type:str]\n";
-    for text in [secret, encrypted] {
-        let beside_pod = |text: &str, name| format!("{text}---\n{}", pod(name, ""));
+    let sealed = "apiVersion: bitnami.com/v1alpha1\nkind: SealedSecret\nmetadata: {name: wiki}\n\
+                  spec: {encryptedData: {values.yaml: OLD}}\n";
+    let flux = with_secret(&release("wiki", ON_GPU));
+    let generator =
+        "resources: [app.yaml]\nsecretGenerator: [{name: wiki, files: [values.yaml=values.enc]}]\n";
+    let k3s = format!(
+        "apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata: {{name: wiki}}\n\
+         spec: {{chart: wiki, values: {{{ON_GPU}}}, valuesSecrets: [{{name: wiki}}]}}\n"
+    );
+    let argo = format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: wiki}}\nspec:\n  source:\n    \
+         chart: wiki\n    repoURL: https://example.com\n    \
+         helm: {{valuesObject: {{{ON_GPU}}}, valueFiles: ['secrets://$values/private/wiki.yaml']}}\n"
+    );
+    let substituting = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\n\
+                        spec: {path: ./apps, postBuild: {substituteFrom: [{kind: Secret, name: wiki}]}}\n";
+    let with_key = |key| {
+        release(
+            "wiki",
+            &format!("{ON_GPU}, tolerations: [{{key: '{key}', operator: Exists}}]"),
+        )
+    };
+    let (variable, encrypted) = (with_key("${KEY}"), with_key("ENC[AES256_GCM,data:OLD]"));
+
+    // In each, the last file has the values.
+    for files in [
+        &[("app.yaml", &*flux), ("secret.yaml", secret)][..],
+        &[("app.yaml", &flux), ("secret.yaml", sealed)],
+        &[
+            ("app.yaml", &flux),
+            ("kustomization.yaml", generator),
+            ("values.enc", "OLD\n"),
+        ],
+        &[("app.yaml", &k3s), ("secret.yaml", secret)],
+        &[
+            ("app.yaml", &argo),
+            ("private/wiki.yaml", "password: OLD\n"),
+        ],
+        &[
+            ("apps/app.yaml", &variable),
+            ("sync.yaml", substituting),
+            ("secret.yaml", &secret.replace("values.yaml", "KEY")),
+        ],
+        &[("app.yaml", &encrypted)],
+    ] {
+        let (cluster, unrelated) = (eks(""), secret.replace("wiki", "other"));
         let base = [
-            ("cluster.yaml", &*eks("")),
-            ("app.yaml", &app),
-            ("private.yaml", &beside_pod(text, "web")),
-        ];
+            files,
+            &[("cluster.yaml", &cluster), ("other.yaml", &unrelated)],
+        ]
+        .concat();
         let repo = changed(&base, &[("cluster.yaml", &eks(TAINT))]);
-        repo.write("private.yaml", beside_pod(text, "api"));
-        assert_eq!(news(&repo), ["error lost-placement"]);
-        repo.write("private.yaml", text.replace("OLD", "NEW"));
-        assert_eq!(news(&repo), ["warning lost-placement"]);
-        assert_says(&repo.run("--since HEAD"), 0, "a secret in private.yaml");
+        repo.write("other.yaml", unrelated.replace("OLD", "NEW"));
+        assert_eq!(news(&repo), ["error lost-placement"], "{files:?}");
+
+        let (name, values) = files.last().unwrap();
+        repo.write(name, values.replace("OLD", "NEW"));
+        assert_eq!(news(&repo), NOTHING, "{files:?}");
+        assert_says(&repo.run("--since HEAD"), 0, "1 no longer checked");
     }
 }
 

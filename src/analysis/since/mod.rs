@@ -2,15 +2,12 @@
 
 mod blame;
 mod old_findings;
-mod secrets;
-
-use std::cell::LazyCell;
 
 use self::old_findings::OldFindings;
 use crate::discover::Files;
 use crate::findings::Selection;
 use crate::gate::{Gate, Trend, mark_refuted};
-use crate::model::{Finding, Ground, Ruling, Severity};
+use crate::model::{Finding, Ruling, Severity};
 
 /// The findings that the change brings, each at its level and with the line that caused it. `files` are those of the
 /// earlier and the current revision.
@@ -23,7 +20,6 @@ pub fn new_findings(
 ) -> Vec<Finding> {
     let survey = gate.comparison.matching.now;
     let are_new = OldFindings::new(before).which_are_new(&now, survey);
-    let changed_secret = LazyCell::new(|| secrets::changed_file(files[0], files[1]));
     let mut new = Vec::new();
     for (mut finding, is_new) in now.into_iter().zip(are_new) {
         match gate.trend(&finding) {
@@ -33,11 +29,6 @@ pub fn new_findings(
         }
         finding.if_wrong = None;
         finding.ruling = gate.ruling(&finding);
-        if finding.ruling == Some(Ruling::Fails(Ground::NewTaint))
-            && let Some(file) = &*changed_secret
-        {
-            finding.ruling = Some(Ruling::SecretChanged(file.clone()));
-        }
         if let (Some(Ruling::Fails(_)), Some(rule)) = (&finding.ruling, finding.rule) {
             finding.severity = selection.configured_level(rule).unwrap_or(Severity::Error);
         }

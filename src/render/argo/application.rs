@@ -201,7 +201,10 @@ impl Application<'_> {
         release.namespace = self.spec.known_at("destination.namespace").map(Into::into);
         release::configure(&mut release, self.tools.cache, source, chart);
         let home = release.files.last().unwrap_or(&document.origin.home);
-        release.origin = Arc::new(self.origin(home, None));
+        release.origin = Arc::new(Origin {
+            secret_digests: release.origin.secret_digests.clone(),
+            ..self.origin(home, None)
+        });
         release.doubt = document.doubt.clone().or(release.doubt);
         if let Some(why) = self.unknown_in(source) {
             release.doubt = Some(Doubt::Unknown(why));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::model::{Str, names, paths};
 use crate::render::helm::{ChartRef, Release};
 use crate::render::locate::split_at_wildcard;
+use crate::render::secrets;
 use crate::render::{Doubt, ParseCache};
 use crate::syntax::Tree;
 
@@ -86,29 +87,42 @@ pub fn configure(release: &mut Release, cache: &ParseCache, source: &Tree, chart
 /// Adds an item of `valueFiles`. A path is relative to the chart, unless it starts with `/` or with the `$name` of
 /// another source, which both stand for the root of a repository.
 fn add_value_file(release: &mut Release, cache: &ParseCache, source: &Tree, written: &str) {
-    if names::has_placeholder(written.strip_prefix('$').unwrap_or(written))
-        || written.contains("://")
-    {
-        release.add_file(cache, None);
-        return;
+    if let Some((_, address)) = written.split_once("://") {
+        // A plugin may decrypt a file of the repository, as helm-secrets does for `secrets://FILE` and
+        // `secrets+age-import://KEY?FILE` (jkroepke/helm-secrets).
+        let path = address.rsplit('?').next().unwrap_or(address);
+        for file in value_files(release, cache, path).unwrap_or_default() {
+            release.note_secret(secrets::digest_of_file(cache, &file));
+        }
+        return release.add_file(cache, None);
     }
-    let files = if let Some((first, pattern)) = written.split_once('/')
-        && (first.is_empty() || first.starts_with('$'))
-    {
-        glob_from_root(cache, pattern, release.span.path())
-    } else if let Some(chart) = release.folder() {
-        Some(cache.glob(chart, written))
-    } else {
-        release.add_chart_file(written);
-        return;
-    };
-    match files {
+    if names::has_placeholder(written.strip_prefix('$').unwrap_or(written)) {
+        return release.add_file(cache, None);
+    }
+    if release.folder().is_none() && from_root(written).is_none() {
+        return release.add_chart_file(written);
+    }
+    match value_files(release, cache, written) {
         Some(files) if !files.is_empty() || source.is_true_at("helm.ignoreMissingValueFiles") => {
             for file in files {
                 release.add_file(cache, Some(file));
             }
         }
         _ => release.add_file(cache, None),
+    }
+}
+
+/// The rest of a path that starts at the top of a repository, as `/a.yaml` and `$values/a.yaml` do.
+fn from_root(written: &str) -> Option<&str> {
+    let (first, rest) = written.split_once('/')?;
+    (first.is_empty() || first.starts_with('$')).then_some(rest)
+}
+
+/// `None` if the files are not in this repository.
+fn value_files(release: &Release, cache: &ParseCache, written: &str) -> Option<Vec<PathBuf>> {
+    match from_root(written) {
+        Some(pattern) => glob_from_root(cache, pattern, release.span.path()),
+        None => Some(cache.glob(release.folder()?, written)),
     }
 }
 

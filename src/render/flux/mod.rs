@@ -12,7 +12,7 @@ use self::source_ignore::SourceIgnore;
 use self::substitute::Variables;
 use super::index::Lookup;
 use super::kustomize::{self, Source, Tools};
-use super::{Document, ParseCache, Rendered};
+use super::{Document, ParseCache, Rendered, secrets};
 use crate::model::{AssumptionKind, Cause, Origin, Skipped, paths};
 use crate::syntax::{Entry, Tree};
 
@@ -80,7 +80,7 @@ pub fn kustomization(tools: Tools, lookup: Lookup, document: &Document) -> Rende
             (Source::Files(deployed), ignored)
         }
     };
-    let origin = origin(document, spec, &folder, &source);
+    let mut origin = origin(document, spec, &folder, &source);
     let settings = kustomize_settings(spec);
     let mut build =
         kustomize::build_source(tools.with_origin(&origin), &folder, &source, &settings);
@@ -89,6 +89,12 @@ pub fn kustomization(tools: Tools, lookup: Lookup, document: &Document) -> Rende
     {
         for resource in &mut build.resources {
             variables.substitute(&mut resource.root);
+        }
+        let mut objects = build.resources.iter().map(|resource| &resource.root);
+        if objects.any(substitute::has_variable_in_tolerations) {
+            let sources = post_build.items_at("substituteFrom").iter();
+            let digests = sources.filter_map(|source| secrets::digest_of_object(lookup, source));
+            origin.secret_digests.extend(digests);
         }
     }
     let unfollowed = keys::unfollowed_in_kustomization(&document.root);

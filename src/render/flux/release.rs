@@ -6,6 +6,7 @@ use super::keys;
 use crate::model::Str;
 use crate::render::helm::{self, ChartRef, Release};
 use crate::render::index::{self, Lookup};
+use crate::render::secrets;
 use crate::render::{Document, Doubt, ParseCache};
 use crate::syntax::Tree;
 
@@ -172,6 +173,9 @@ fn add_values_from(release: &mut Release, lookup: Lookup, reference: &Tree) {
             None if reference.is_true_at("optional") => return,
             _ => {}
         }
+    }
+    if text.is_none() {
+        release.note_secret(secrets::digest_of_object(lookup, reference));
     }
     if let Some(target_path) = reference.get("targetPath") {
         // Such a value overrides all others. If it cannot be read, only its own path is unknown.

@@ -200,6 +200,12 @@ fn parse_value(text: &str, span: &Span) -> Value {
     tree.value
 }
 
+pub fn has_variable_in_tolerations(tree: &Tree) -> bool {
+    let tolerations = tree.get("tolerations");
+    tolerations.is_some_and(|list| has_variable(list) || list.has_descendant(&has_variable))
+        || tree.children().any(has_variable_in_tolerations)
+}
+
 fn has_variable(tree: &Tree) -> bool {
     tree.as_str().unwrap_or_default().contains("${")
         || tree.entries().iter().any(|entry| entry.key.contains("${"))

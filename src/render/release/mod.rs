@@ -124,6 +124,12 @@ impl Release {
             .get_or_insert_with(|| Doubt::HiddenValues(source.clone()));
     }
 
+    pub fn note_secret(&mut self, digest: Option<u64>) {
+        if let Some(digest) = digest {
+            Arc::make_mut(&mut self.origin).secret_digests.push(digest);
+        }
+    }
+
     /// Takes `kubeVersion` and `apiVersions`, which helmfile, Argo CD and Kustomize all spell alike, if they are set.
     pub fn set_capabilities(&mut self, settings: &Tree) {
         if let Some(version) = settings.get("kubeVersion")
