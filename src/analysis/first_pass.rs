@@ -45,9 +45,14 @@ pub struct FirstPassCache {
 }
 
 impl FirstPassCache {
-    pub fn forget(&mut self, changes: &Changes) {
-        self.batches.forget(changes);
-        self.terraform.forget(changes);
+    /// Returns what had been found with the help of the changed files.
+    pub fn forget(&mut self, changes: &Changes) -> Vec<Inventory> {
+        let batches = self.batches.forget(changes).into_iter();
+        let terraform = self.terraform.forget(changes).into_iter();
+        let of_batches = batches.map(|(_, pass)| pass.inventory);
+        of_batches
+            .chain(terraform.map(|(_, found)| found.inventory))
+            .collect()
     }
 }
 

@@ -115,6 +115,9 @@ fn read_and_group(
         .iter()
         .map(|entry| configured(context, entry, &mut scan.inventory))
         .collect();
+    if let Some(reuse) = reuse {
+        reuse.note_shared_files(cache.parsed_files());
+    }
     cache.discard();
     let Inventory {
         deployed,

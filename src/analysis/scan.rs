@@ -5,6 +5,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -42,34 +43,43 @@ pub struct Reuse {
     second_pass: ResultCache<(OsString, FileUse), Inventory>,
     pub(super) clusters: ClusterCache,
     pub(super) targets: TargetCache,
+    /// The files that the last run parsed on behalf of others, as it does those with an Ansible play's variables.
+    shared_files: Mutex<FxHashSet<PathBuf>>,
     pub(super) versions: VersionCache,
     pub(super) snapshots: ResultCache<OsString, Result<snapshot::Found, Box<Finding>>>,
 }
 
 impl Reuse {
+    pub(super) fn note_shared_files(&self, files: Vec<PathBuf>) {
+        *self
+            .shared_files
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = files.into_iter().collect();
+    }
+
     pub fn forget(&mut self, changes: &Changes) {
-        self.first_pass.forget(changes);
         self.snapshots.forget(changes);
-        let outdated = self.second_pass.forget(changes);
-        if !concern_only_workloads(changes, &outdated) {
+        let mut outdated = self.first_pass.forget(changes);
+        let shared_files = self
+            .shared_files
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        let mut standing_alone = Vec::new();
+        let mut is_shared = false;
+        for ((path, file_use), inventory) in self.second_pass.forget(changes) {
+            let path = PathBuf::from(path);
+            is_shared |= file_use != FileUse::Whole || shared_files.contains(&path);
+            standing_alone.push(path);
+            outdated.push(inventory);
+        }
+        // Verdicts point at the lines of clusters and policies, so they are kept only if none can have moved.
+        if is_shared
+            || !changes.are_only_edits_to(&standing_alone)
+            || !outdated.iter().all(Inventory::has_only_workloads)
+        {
             self.targets = TargetCache::default();
         }
     }
-}
-
-/// Whether each changed file is one that no build has used, and from which no cluster or policy has taken anything.
-fn concern_only_workloads(
-    changes: &Changes,
-    outdated: &[((OsString, FileUse), Inventory)],
-) -> bool {
-    let mut files = Vec::new();
-    for ((path, file_use), inventory) in outdated {
-        if *file_use != FileUse::Whole || !inventory.has_only_workloads() {
-            return false;
-        }
-        files.push(Path::new(path));
-    }
-    changes.are_only_edits_to(&files)
 }
 
 /// Reads everything under `roots`. `focus` says which of it is linted, and which is read only for its pools.

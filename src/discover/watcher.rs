@@ -46,8 +46,8 @@ impl Changes {
         self.edited.contains(&path)
     }
 
-    pub fn are_only_edits_to(&self, files: &[&Path]) -> bool {
-        let files = files.iter().copied().map(PathHash::of).collect();
+    pub fn are_only_edits_to(&self, files: &[PathBuf]) -> bool {
+        let files = files.iter().map(|file| PathHash::of(file)).collect();
         !self.has_moves && self.edited.is_subset(&files)
     }
 

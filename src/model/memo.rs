@@ -22,6 +22,14 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
             .clear();
     }
 
+    pub fn keys(&self) -> Vec<K>
+    where
+        K: Clone,
+    {
+        let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        known.keys().cloned().collect()
+    }
+
     /// The lock is not held while computing, so two threads may both do the work, and neither waits.
     pub fn get<Q>(&self, key: &Q, compute: impl FnOnce() -> V) -> V
     where

@@ -50,6 +50,10 @@ impl<'a> ParseCache<'a> {
         }
     }
 
+    pub fn parsed_files(&self) -> Vec<PathBuf> {
+        [self.objects.keys(), self.whole.keys()].concat()
+    }
+
     /// Frees the trees on another thread, since nothing need wait for that.
     pub fn discard(self) {
         let memos = (self.texts, self.objects, self.whole);

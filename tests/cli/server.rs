@@ -68,6 +68,17 @@ fn an_unsaved_taint_marks_the_workloads_that_it_strands() {
     assert_eq!(editor.findings(), NOTHING);
 }
 
+const CLASS_IN_TERRAFORM: &str = r#"resource "kubernetes_manifest" "class" {
+  manifest = {
+    apiVersion = "node.k8s.io/v1"
+    kind       = "RuntimeClass"
+    metadata   = { name = "slow" }
+    handler    = "runc"
+    scheduling = { nodeSelector = yamldecode(file("${path.module}/pools.yaml")).nodeSelector }
+  }
+}
+"#;
+
 /// Each diagnostic with all its places, once the server has caught up.
 fn diagnostics(editor: &mut Editor) -> Vec<Value> {
     editor.findings();
@@ -86,6 +97,9 @@ fn a_verdict_that_is_kept_follows_the_other_files() {
         ("class.yaml", class),
         ("trainer.yaml", &pod("trainer", "runtimeClassName: fast")),
         ("web.yaml", &web),
+        ("main.tf", CLASS_IN_TERRAFORM),
+        ("pools.yaml", ON_GPU),
+        ("batch.yaml", &pod("batch", "runtimeClassName: slow")),
     ]);
     let mut editor = Editor::start(&repo);
     let mut earlier = diagnostics(&mut editor);
@@ -93,6 +107,7 @@ fn a_verdict_that_is_kept_follows_the_other_files() {
         ("web.yaml", pod("web", ON_GPU)),
         ("class.yaml", format!("# only moves the lines\n{class}")),
         ("class.yaml", format!("{}---\n{class}", pod("api", ""))),
+        ("pools.yaml", format!("# only moves the lines\n{ON_GPU}")),
         ("nodes.yaml", format!("\n{}", tainted_cluster())),
         ("web.yaml", format!("{web}---\n{limits}")),
         ("web.yaml", web.clone()),
