@@ -9,7 +9,7 @@ use super::workloads::Workloads;
 use super::{nodes, surroundings};
 use crate::extract::snapshot::format::{SnapshotFile, Source};
 use crate::extract::{self, Context, Inventory};
-use crate::model::{Origin, Pool};
+use crate::model::{Origin, Pool, Str};
 use crate::render::{Document, group_and_kind};
 use crate::syntax::Tree;
 
@@ -19,6 +19,8 @@ pub struct Recorder<'a> {
     node_pools: Vec<Pool>,
     workloads: Workloads,
     surroundings: Vec<Value>,
+    /// The kinds of all the objects, also of those that are not kept.
+    kinds: Vec<Str>,
     /// The major and minor version of the API server, or else that of the newest kubelet.
     version: Option<(u32, u32)>,
 }
@@ -31,6 +33,7 @@ impl<'a> Recorder<'a> {
             node_pools: Vec::new(),
             workloads: Workloads::default(),
             surroundings: Vec::new(),
+            kinds: Vec::new(),
             version: None,
         }
     }
@@ -40,6 +43,9 @@ impl<'a> Recorder<'a> {
         let Some((group, kind)) = group_and_kind(object) else {
             return Ok(());
         };
+        if !self.kinds.iter().any(|seen| seen == kind) {
+            self.kinds.push(kind.into());
+        }
         match (group, kind) {
             ("", "Node") => {
                 self.note_version(object.str_at("status.nodeInfo.kubeletVersion"));
@@ -70,6 +76,10 @@ impl<'a> Recorder<'a> {
         if let Some((major, minor)) = numbers.next_tuple() {
             self.version = self.version.max(major.parse().ok().zip(minor.parse().ok()));
         }
+    }
+
+    pub fn kinds(&self) -> &[Str] {
+        &self.kinds
     }
 
     pub fn has_nodes(&self) -> bool {

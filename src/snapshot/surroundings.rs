@@ -43,10 +43,6 @@ const KEPT: [(&str, &str, &[&str]); 6] = [
     ),
 ];
 
-pub fn kinds() -> impl Iterator<Item = &'static str> {
-    KEPT.into_iter().map(|(_, kind, _)| kind)
-}
-
 /// `None` for any other kind, and for a namespace that sets nothing.
 pub fn trimmed(object: &Tree, kind: &str) -> Option<Value> {
     let mut rows = KEPT.into_iter();

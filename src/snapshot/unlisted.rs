@@ -1,5 +1,7 @@
 //! What a new snapshot's source does not list is kept from the last one, since nothing shows that it is gone.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
 
 use super::kubectl::RESOURCES;
@@ -11,28 +13,19 @@ use crate::model::Str;
 /// The resources, by kubectl's names for them, about which a source says nothing.
 pub struct Unlisted(Vec<Str>);
 
-/// How many objects were kept.
-#[derive(Default)]
-pub struct Kept {
-    pub workloads: usize,
-    pub surroundings: usize,
-}
+/// How many objects of each kind were kept.
+pub type Kept = BTreeMap<Str, usize>;
 
 impl Unlisted {
-    pub fn of_cluster(snapshot: &SnapshotFile) -> Self {
+    pub fn forbidden_in(snapshot: &SnapshotFile) -> Self {
         Self(snapshot.forbidden.clone())
     }
 
-    /// A file or a checkout does not say what was asked for. With no workload at all, none were.
-    pub fn of_file(snapshot: &SnapshotFile) -> Self {
+    /// A file does not say what was asked for, so only the kinds that it holds count as listed.
+    pub fn all_but(kinds: &[Str]) -> Self {
         let mut resources = Vec::new();
         for (resource, _) in RESOURCES {
-            let is_unlisted = if surroundings::kinds().any(|kind| is_plural_of(resource, kind)) {
-                snapshot.surroundings.is_empty()
-            } else {
-                snapshot.workloads.is_empty()
-            };
-            if is_unlisted {
+            if !kinds.iter().any(|kind| is_plural_of(resource, kind)) {
                 resources.push(resource.into());
             }
         }
@@ -56,19 +49,20 @@ impl Unlisted {
         for workload in &earlier.workloads {
             if self.hides(workload) && !listed.contains(&identity(workload)) {
                 current.workloads.push(workload.clone());
-                kept.workloads += 1;
+                *kept.entry(workload.kind.clone()).or_default() += 1;
             }
         }
         for object in &earlier.surroundings {
-            if self.has_kind(object["kind"].as_str().unwrap_or_default()) {
+            let kind = object["kind"].as_str().unwrap_or_default();
+            if self.has_kind(kind) {
                 current.surroundings.push(object.clone());
-                kept.surroundings += 1;
+                *kept.entry(kind.into()).or_default() += 1;
             }
         }
-        if kept.workloads > 0 {
+        if !kept.is_empty() {
             workloads::sort(&mut current.workloads);
+            current.surroundings.sort_by_cached_key(surroundings::order);
         }
-        current.surroundings.sort_by_cached_key(surroundings::order);
         kept
     }
 }

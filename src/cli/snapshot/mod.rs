@@ -7,6 +7,8 @@ use std::io::Write;
 use std::mem;
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use self::source::Taken;
 use super::args::{self, Input};
 use super::failure::{Failure, Outcome};
@@ -53,12 +55,13 @@ pub fn run(arguments: &args::Snapshot, out: &mut dyn Write) -> Outcome {
 
     let folder = snapshots::folder(&settings.files, &settings.inputs);
     let mut updates = Vec::new();
-    for Taken { cluster, snapshot } in source::take(arguments, &settings, out)? {
+    for Taken {
+        cluster,
+        snapshot,
+        unlisted,
+    } in source::take(arguments, &settings, out)?
+    {
         let path = folder.join(Snapshot::file_stem(&cluster) + ".yaml");
-        let unlisted = match arguments.from {
-            Some(_) => Unlisted::of_file(&snapshot),
-            None => Unlisted::of_cluster(&snapshot),
-        };
         updates.push(Update {
             cluster,
             path,
@@ -209,19 +212,14 @@ fn note_on_look_alikes(clusters: &[&str]) -> Option<String> {
 }
 
 fn note_on_unlisted(kept: &Kept) -> Option<String> {
-    let mut counts = Vec::new();
-    if kept.workloads > 0 {
-        counts.push(counted(kept.workloads, "workload"));
+    if kept.is_empty() {
+        return None;
     }
-    if kept.surroundings > 0 {
-        counts.push(counted(kept.surroundings, "other object"));
-    }
-    (!counts.is_empty()).then(|| {
-        format!(
-            "Kept {} of the last snapshot, since this source does not list such kinds. To drop them, delete the file first.",
-            counts.join(" and ")
-        )
-    })
+    let counts = kept.iter().map(|(kind, count)| format!("{kind} ({count})"));
+    Some(format!(
+        "Kept from the last snapshot, since this source lists none of their kind: {}. If they are gone, delete their entries.",
+        counts.format(", ")
+    ))
 }
 
 fn note_on_empty_pools(snapshot: &SnapshotFile, without_nodes: &[Str]) -> Option<String> {

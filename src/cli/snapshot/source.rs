@@ -20,11 +20,12 @@ use crate::extract::terraform::plan;
 use crate::model::{Cause, Snapshot, contexts, paths};
 use crate::render::ParseCache;
 use crate::snapshot::kubectl::{Kubectl, LeftOut, RESOURCES, hides_node_pools};
-use crate::snapshot::{self, Recorder, dump};
+use crate::snapshot::{self, Recorder, Unlisted, dump};
 
 pub struct Taken {
     pub cluster: String,
     pub snapshot: SnapshotFile,
+    pub unlisted: Unlisted,
 }
 
 pub fn take(
@@ -83,7 +84,11 @@ fn from_cluster(
         snapshot.open.push(unlisted_pools);
         snapshot.open.sort();
     }
-    Ok(Taken { cluster, snapshot })
+    Ok(Taken {
+        cluster,
+        unlisted: Unlisted::forbidden_in(&snapshot),
+        snapshot,
+    })
 }
 
 fn write_left_out(left_out: &LeftOut, out: &mut dyn Write) -> io::Result<()> {
@@ -155,8 +160,11 @@ fn from_file(
             return Err(Failure::Listed(message.into(), several.into()));
         }
     };
-    let snapshot = recorder.finish();
-    Ok(vec![Taken { cluster, snapshot }])
+    Ok(vec![Taken {
+        cluster,
+        unlisted: Unlisted::all_but(recorder.kinds()),
+        snapshot: recorder.finish(),
+    }])
 }
 
 fn read_dump(path: &Path, recorder: &mut Recorder) -> Result<Value, String> {
@@ -198,8 +206,11 @@ fn of_declared(
             .iter()
             .any(|pool| pool.kind != EntryKind::Unknown)
         {
-            let cluster = cluster.name.clone();
-            taken.push(Taken { cluster, snapshot });
+            taken.push(Taken {
+                cluster: cluster.name.clone(),
+                snapshot,
+                unlisted: Unlisted::all_but(&[]),
+            });
         }
     }
     if taken.is_empty() {
