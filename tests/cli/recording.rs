@@ -3,7 +3,7 @@
 use std::fs;
 
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::repo::{BINARY, ON_GPU, PROJECT, Repo, Run, fixture, items, pod, text};
 
@@ -467,13 +467,13 @@ fn a_source_that_lists_only_pools_leaves_the_rest() {
     assert_says(
         &repo.pipe(RECORD, &list.to_string()),
         0,
-        "Kept 3 workloads and",
+        "none of their kind: ",
     );
     assert_eq!(repo.read(FILE), first);
 
     let infra = Repo::new(&[("cluster.yaml", POOLS)]);
     let from = format!("snapshot --from {}", infra.root().display());
-    assert_says(&repo.run(&from), 0, "Kept 3 workloads and");
+    assert_says(&repo.run(&from), 0, "none of their kind: ");
     assert!(repo.read(FILE).contains("source: repository"));
     assert!(repo.read(FILE).ends_with(rest));
     assert_says(
@@ -482,9 +482,37 @@ fn a_source_that_lists_only_pools_leaves_the_rest() {
         "trainer",
     );
 
+    // A Namespace that no longer sets anything is listed, though it is not recorded. Other kinds stay.
+    let with_namespace = |annotations| {
+        let mut list = list.clone();
+        let metadata = json!({"name": "shop", "annotations": annotations});
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
+        list["items"].as_array_mut().unwrap().push(namespace);
+        repo.pipe(RECORD, &list.to_string()).succeeded();
+        repo.read(FILE)
+    };
+    assert!(with_namespace(json!({"openshift.io/node-selector": "pool=old"})).contains("pool=old"));
+    let plain = with_namespace(json!({}));
+    assert!(!plain.contains("pool=old") && plain.contains("kind: RuntimeClass"));
+
     // A source that lists workloads shows which are gone.
     repo.pipe(RECORD, &dump_without(&["trainer"])).succeeded();
     assert!(!repo.read(FILE).contains("trainer"));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn another_source_for_a_snapshot_strands_no_recorded_workload() {
+    let repo = committed(&[]);
+    let infra = Repo::new(&[("cluster.yaml", POOLS)]);
+    let from = format!("snapshot --from {}", infra.root().display());
+    repo.run(&from).succeeded();
+    assert!(repo.lint("--since HEAD").succeeded().findings().is_empty());
+
+    repo.commit();
+    infra.write("cluster.yaml", POOLS.replace("value: gpu", "value: ml"));
+    repo.run(&from).succeeded();
+    assert_says(&repo.run("--since HEAD"), 1, "trainer");
 }
 
 #[test]
@@ -571,7 +599,7 @@ fn kubectl_is_asked_only_for_what_the_cluster_role_allows() {
     // `trainer` is gone only if its Deployment or its pods could have been seen.
     repo.pipe(RECORD, &dump()).succeeded();
     repo.write("deployments.error", "Error from server (Forbidden)");
-    assert_says(&Run::of(&mut command), 0, "Kept ");
+    assert_says(&Run::of(&mut command), 0, "Deployment (1)");
     assert!(repo.read(FILE).contains("name: trainer"));
     fs::remove_file(repo.path("deployments.error")).unwrap();
     Run::of(&mut command).succeeded();

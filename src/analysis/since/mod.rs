@@ -3,11 +3,17 @@
 mod blame;
 mod old_findings;
 
+use std::path::Path;
+
 use self::old_findings::OldFindings;
 use crate::discover::Files;
 use crate::findings::Selection;
 use crate::gate::{Gate, Trend, mark_refuted};
-use crate::model::{Finding, Ruling, Severity};
+use crate::model::{Finding, Ruling, Severity, Str};
+use crate::syntax::yaml;
+
+/// A snapshot states its source in its first lines, and may be large.
+const HEAD_BYTES: u64 = 4096;
 
 /// The findings that the change brings, each at its level and with the line that caused it. `files` are those of the
 /// earlier and the current revision.
@@ -22,6 +28,12 @@ pub fn new_findings(
     let are_new = OldFindings::new(before).which_are_new(&now, survey);
     let mut new = Vec::new();
     for (mut finding, is_new) in now.into_iter().zip(are_new) {
+        if finding
+            .snapshot_of_subject()
+            .is_some_and(|path| has_other_source(path, files))
+        {
+            continue;
+        }
         match gate.trend(&finding) {
             Trend::NoWorse => continue,
             Trend::Unknown if !is_new || finding.snapshot_of_subject().is_some() => continue,
@@ -37,4 +49,16 @@ pub fn new_findings(
     mark_refuted(survey, &mut new);
     blame::note_changes(&mut new, &gate.comparison, files);
     new
+}
+
+/// A checkout or a plan lacks the pools and labels that only the cluster shows. So when one takes the cluster's place as
+/// a snapshot's source, nothing has happened to the recorded workloads.
+fn has_other_source(snapshot: &Path, files: [&Files; 2]) -> bool {
+    let [earlier, current] = files.map(|files| source_of(snapshot, files));
+    earlier.is_some() && earlier != current
+}
+
+fn source_of(snapshot: &Path, files: &Files) -> Option<Str> {
+    let head = files.head(snapshot, HEAD_BYTES);
+    yaml::top_level_field(&head, "source").map(Str::from)
 }
