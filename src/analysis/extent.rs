@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::focus::Focus;
 use super::inputs::Inputs;
-use super::scan::{Reuse, Scan, scan};
+use super::reuse::Reuse;
+use super::scan::{Scan, scan};
 use super::versions::Versions;
 use crate::discover::Files;
 use crate::extract::Context;

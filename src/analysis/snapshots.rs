@@ -7,7 +7,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::inputs::Inputs;
-use super::scan::{Reuse, Scan};
+use super::reuse::Reuse;
+use super::scan::Scan;
 use crate::clusters;
 use crate::discover::Files;
 use crate::extract::snapshot::{self, Found};
