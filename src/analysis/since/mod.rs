@@ -3,7 +3,10 @@
 mod blame;
 mod old_findings;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use self::old_findings::OldFindings;
 use crate::discover::Files;
@@ -26,11 +29,12 @@ pub fn new_findings(
 ) -> Vec<Finding> {
     let survey = gate.comparison.matching.now;
     let are_new = OldFindings::new(before).which_are_new(&now, survey);
+    let with_other_source = snapshots_with_other_source(&now, files);
     let mut new = Vec::new();
     for (mut finding, is_new) in now.into_iter().zip(are_new) {
         if finding
             .snapshot_of_subject()
-            .is_some_and(|path| has_other_source(path, files))
+            .is_some_and(|path| with_other_source.contains(path))
         {
             continue;
         }
@@ -53,9 +57,19 @@ pub fn new_findings(
 
 /// A checkout or a plan lacks the pools and labels that only the cluster shows. So when one takes the cluster's place as
 /// a snapshot's source, nothing has happened to the recorded workloads.
-fn has_other_source(snapshot: &Path, files: [&Files; 2]) -> bool {
-    let [earlier, current] = files.map(|files| source_of(snapshot, files));
-    earlier.is_some() && earlier != current
+fn snapshots_with_other_source(findings: &[Finding], files: [&Files; 2]) -> FxHashSet<PathBuf> {
+    let mut changed = FxHashSet::default();
+    for snapshot in findings
+        .iter()
+        .filter_map(Finding::snapshot_of_subject)
+        .unique()
+    {
+        let [earlier, current] = files.map(|files| source_of(snapshot, files));
+        if earlier.is_some() && earlier != current {
+            changed.insert(snapshot.to_owned());
+        }
+    }
+    changed
 }
 
 fn source_of(snapshot: &Path, files: &Files) -> Option<Str> {
