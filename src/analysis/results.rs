@@ -13,6 +13,7 @@ use crate::render::ParseCache;
 #[derive_where(Default)]
 pub struct ResultCache<K, T>(RwLock<FxHashMap<K, Arc<Entry<T>>>>);
 
+#[derive(Clone)]
 struct Entry<T> {
     result: T,
     /// The files and folders that were looked at to make the result.
@@ -48,7 +49,7 @@ impl<K: Eq + Hash, T: Clone> ResultCache<K, T> {
         let entries = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
         let outdated = entries.extract_if(|_, entry| entry.reads.are_outdated_by(changes));
         outdated
-            .map(|(key, entry)| (key, entry.result.clone()))
+            .map(|(key, entry)| (key, Arc::unwrap_or_clone(entry).result))
             .collect()
     }
 }

@@ -11,7 +11,7 @@ use super::{Changes, Globs, Listing};
 use crate::model::ReadError;
 
 /// What a result was made from.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reads {
     opened: Vec<PathHash>,
     /// The result also depends on which files exist.
