@@ -58,38 +58,41 @@ pub fn file(
     file_use: FileUse,
     out: &mut Inventory,
 ) {
-    if matches!(file_use, FileUse::Whole | FileUse::Unrelated) {
-        return read(context, listed, text, file_use, out);
-    }
+    let adjusted = match file_use {
+        FileUse::Whole | FileUse::Unrelated => return read(context, listed, text, file_use, out),
+        FileUse::Unlisted => as_unlisted,
+        FileUse::Template => as_unrendered,
+        FileUse::Part => only_spelling_checks,
+    };
     let mut found = Inventory::default();
     read(context, listed, text, file_use, &mut found);
-    match file_use {
-        FileUse::Whole | FileUse::Unrelated => {}
-        FileUse::Unlisted => {
-            for workload in &mut found.deployed.workloads {
-                Arc::make_mut(workload).is_unlisted = true;
-            }
-            for declaration in &mut found.deployed.declarations {
-                declaration.is_unlisted = true;
-            }
-        }
-        FileUse::Part => found = only_spelling_checks(found),
-        FileUse::Template => {
-            // Reading an object again with its settings would lose this assumption.
-            found.deployed.referrers.clear();
-            for workload in &mut found.deployed.workloads {
-                let assumption = AssumptionKind::UnrenderedTemplate.at(&workload.span);
-                Arc::make_mut(workload).assumptions.push(assumption);
-            }
-            for declaration in &mut found.deployed.declarations {
-                for pool in &mut declaration.pools {
-                    let assumption = AssumptionKind::UnrenderedTemplate.at(&pool.span);
-                    pool.assumptions.push(assumption);
-                }
-            }
+    out.absorb(adjusted(found));
+}
+
+fn as_unlisted(mut found: Inventory) -> Inventory {
+    for workload in &mut found.deployed.workloads {
+        Arc::make_mut(workload).is_unlisted = true;
+    }
+    for declaration in &mut found.deployed.declarations {
+        declaration.is_unlisted = true;
+    }
+    found
+}
+
+fn as_unrendered(mut found: Inventory) -> Inventory {
+    // Reading an object again with its settings would lose this assumption.
+    found.deployed.referrers.clear();
+    for workload in &mut found.deployed.workloads {
+        let assumption = AssumptionKind::UnrenderedTemplate.at(&workload.span);
+        Arc::make_mut(workload).assumptions.push(assumption);
+    }
+    for declaration in &mut found.deployed.declarations {
+        for pool in &mut declaration.pools {
+            let assumption = AssumptionKind::UnrenderedTemplate.at(&pool.span);
+            pool.assumptions.push(assumption);
         }
     }
-    out.absorb(found);
+    found
 }
 
 /// Drops the workloads and pools of a file, since the build that uses the file yields them in their final form.
