@@ -1,8 +1,8 @@
 //! What a filter writes down: a [`Check`] for each thing that it looks at, into a [`Sink`].
 
 use crate::model::{
-    Amount, Answer, Assumption, Label, MinValues, Quantity, Requirement, Resource, Span, Taint,
-    Text, Toleration, Unknown, Workload,
+    Amount, Answer, Assumption, AssumptionKind, Label, MinValues, Quantity, Requirement, Resource,
+    Span, Taint, Text, Toleration, Unknown, Workload,
 };
 use crate::schedule::claims::VolumeTopology;
 use crate::schedule::supply::Room;
@@ -110,6 +110,15 @@ impl<'a> Sink<'a> {
             assumption: matches!(fit, Fit::AssumedNo | Fit::AssumedYes).then(assumption),
             unknown: None,
         });
+    }
+
+    /// Records a pass that rests on a pool's setting, which is not modelled, making no difference.
+    pub fn pass_despite(&mut self, setting: &'a Span) {
+        self.decide(
+            Fit::AssumedYes,
+            || Reason::UnmodelledSetting(setting),
+            || AssumptionKind::UnmodelledSetting.at(setting),
+        );
     }
 
     fn record(&mut self, fit: Fit, check: impl FnOnce() -> Check<'a>) {

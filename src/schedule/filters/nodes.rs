@@ -26,11 +26,7 @@ pub fn run<'a>(pod: &'a Admitted, pool: &'a Pool, view: View, sink: &mut Sink<'a
     }
     for setting in &pool.assumptions {
         if setting.kind == AssumptionKind::UnmodelledSetting {
-            sink.decide(
-                Fit::AssumedYes,
-                || Reason::UnmodelledSetting(&setting.span),
-                || setting.clone(),
-            );
+            sink.pass_despite(&setting.span);
         }
     }
     // A DaemonSet runs on whichever nodes there are, and no autoscaler makes one for it.
@@ -42,11 +38,7 @@ pub fn run<'a>(pod: &'a Admitted, pool: &'a Pool, view: View, sink: &mut Sink<'a
         return decide(sink, Fit::AssumedNo, NoNode::Empty, assumed, &pool.span);
     }
     if let Some(size) = &pool.capacity.may_stay_empty {
-        sink.decide(
-            Fit::AssumedYes,
-            || Reason::UnmodelledSetting(size),
-            || AssumptionKind::UnmodelledSetting.at(size),
-        );
+        sink.pass_despite(size);
     }
     check_startup_taints(pod, pool, sink);
     if pool.capacity.is_static || pool.kind == PoolKind::Group && !pool.is_live {

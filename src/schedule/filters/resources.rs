@@ -135,11 +135,7 @@ pub fn run<'a>(pod: &'a Admitted, pool: &'a Pool, view: View, sink: &mut Sink<'a
     if let Some(setting) = &pool.capacity.unmodelled
         && pool.capacity.allocatable.is_empty()
     {
-        sink.decide(
-            Fit::AssumedYes,
-            || Reason::UnmodelledSetting(&setting.span),
-            || setting.clone(),
-        );
+        sink.pass_despite(&setting.span);
     }
     // With no machine at all, it is the filter for machine types that fails.
     let Some(machine) = best_machine(pod, pool, view, sink.keeps_reasons()) else {
