@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rustc_hash::FxHashSet;
 
@@ -12,7 +12,7 @@ use super::versions::VersionCache;
 use crate::clusters::ClusterCache;
 use crate::discover::Changes;
 use crate::extract::{FileUse, Inventory, snapshot};
-use crate::model::Finding;
+use crate::model::{Finding, locked};
 use crate::schedule::TargetCache;
 
 #[derive(Default)]
@@ -30,24 +30,17 @@ pub struct Reuse {
 
 impl Reuse {
     pub(super) fn note_shared_files(&self, files: Vec<PathBuf>) {
-        *self
-            .shared_files
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner) = files.into_iter().collect();
+        *locked(&self.shared_files) = files.into_iter().collect();
     }
 
     pub fn forget(&mut self, changes: &Changes) {
         self.snapshots.forget(changes);
         let mut outdated = self.first_pass.forget(changes);
-        let shared_files = self
-            .shared_files
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner);
         let mut standing_alone = Vec::new();
         let mut is_shared = false;
         for ((path, file_use), inventory) in self.second_pass.forget(changes) {
             let path = PathBuf::from(path);
-            is_shared |= file_use != FileUse::Whole || shared_files.contains(&path);
+            is_shared |= file_use != FileUse::Whole || locked(&self.shared_files).contains(&path);
             standing_alone.push(path);
             outdated.push(inventory);
         }

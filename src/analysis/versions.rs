@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::inputs::Inputs;
 use crate::clusters::ClusterIndex;
-use crate::model::{Cluster, Declaration, KubernetesVersion, Origin};
+use crate::model::{Cluster, Declaration, KubernetesVersion, Origin, locked};
 
 /// A chart that renders only for the right version may hold releases of its own, which need a further run.
 const MAX_REPEATS: usize = 3;
@@ -40,7 +40,7 @@ impl Versions {
             Some(known) => known.clone(),
             None => Vec::from_iter(guess),
         };
-        let mut given = self.given.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut given = locked(&self.given);
         given.insert(origin.clone(), versions.clone());
         versions
     }
@@ -69,11 +69,11 @@ pub struct VersionCache(Mutex<VersionsByOrigin>);
 
 impl VersionCache {
     pub fn keep(&self, found: VersionsByOrigin) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = found;
+        *locked(&self.0) = found;
     }
 
     pub fn take(&self) -> Versions {
-        let mut found = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut found = locked(&self.0);
         Versions::starting_from(std::mem::take(&mut found))
     }
 }

@@ -2,12 +2,12 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::basis::Pairing;
 use super::folders::Folders;
 use super::layout::Layout;
-use crate::model::{Declaration, Destination, EntryPoint, Memo, NodeEdit, Origin};
+use crate::model::{Declaration, Destination, EntryPoint, Memo, NodeEdit, Origin, locked};
 
 /// A cache is valid for one configuration and one set of paths.
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl ClusterCache {
         edits: &[NodeEdit],
     ) -> Results {
         let inputs = Inputs::new(layout, declarations, edits);
-        let mut last_run = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_run = locked(&self.0);
         let files = layout.files.iter().map(|file| file.as_os_str());
         if let Some(last) = &*last_run
             && last.inputs == inputs

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use super::file_system::{FileSystem, OpenFile};
 use super::listing::EntryKind;
-use super::watcher::{PathHash, locked};
+use super::watcher::PathHash;
 use super::{Changes, Globs, Listing};
-use crate::model::ReadError;
+use crate::model::{ReadError, locked};
 
 /// What a result was made from.
 #[derive(Clone, Default)]

@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -11,11 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::file_system::{FileSystem, OpenFile};
 use super::listing::EntryKind;
 use super::{Globs, Listing};
-use crate::model::ReadError;
-
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::model::{ReadError, locked};
 
 /// Stands for a path where all that were read must be compared after each edit. If two share a hash, a file is read
 /// again without need.

@@ -57,7 +57,7 @@ pub use self::evidence::{
 };
 pub use self::finding::{Edit, Finding, Fix, Help, Note, Safety};
 pub use self::ids::{ClusterId, PoolId, WorkloadId};
-pub use self::memo::{Cached, Memo};
+pub use self::memo::{Cached, Memo, locked};
 pub use self::mutation::{
     Mutation, ObjectFilter, ObjectFilters, Operation, POD_CONTROLLERS, PodEdit, PodField, SpecPath,
 };

@@ -1,6 +1,6 @@
 //! What the language server keeps from one run to the next, so that an edit to a workload judges only that one again.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::assessment::Target;
 use super::assessor::{Assessor, Pairings};
 use super::survey::Survey;
-use crate::model::{Cluster, Policies, Str, Workload, WorkloadId};
+use crate::model::{Cluster, Policies, Str, Workload, WorkloadId, locked};
 
 /// It notices when the clusters or the policies change their meaning. But targets point at their lines too, so the
 /// cache must be replaced after any edit to a file that they may come from.
@@ -40,7 +40,7 @@ impl TargetCache {
         selected_keys: &FxHashSet<&str>,
     ) -> MutexGuard<'_, LastRun> {
         let selected_keys = selected_keys.iter().copied().map(Str::from).collect();
-        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = locked(&self.0);
         if last.clusters != clusters
             || last.policies != *policies
             || last.selected_keys != selected_keys

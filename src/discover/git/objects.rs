@@ -2,10 +2,10 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::discover::file_system::LARGEST_FILE;
-use crate::model::ReadError;
+use crate::model::{ReadError, locked};
 
 /// A running `git cat-file --batch`.
 pub struct Objects {
@@ -38,7 +38,7 @@ impl Objects {
 
     /// The reply is a line `ID TYPE SIZE`, the content and a line feed, or else a line `ID missing`.
     fn read(&self, id: &str) -> Result<Vec<u8>, ReadError> {
-        let mut pipes = self.pipes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pipes = locked(&self.pipes);
         if pipes
             .requests
             .write_all(format!("{id}\n").as_bytes())

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-use super::leftovers::{self, lock};
-use crate::model::{ChartFailure, ReadError};
+use super::leftovers;
+use crate::model::{ChartFailure, ReadError, locked};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 const HEARTBEAT: Duration = Duration::from_millis(200);
@@ -76,7 +76,7 @@ impl HelmCommand<'_> {
         };
         let result = self.talk_to(&process);
         if result.is_err() {
-            let mut process = lock(&process);
+            let mut process = locked(&process);
             process.kill()?;
             process.wait()?;
         }
@@ -86,7 +86,7 @@ impl HelmCommand<'_> {
 
     fn talk_to(&self, process: &Mutex<Child>) -> Result<HelmOutput, ChartFailure> {
         let started = Instant::now();
-        let (output, errors) = self.connect(&mut lock(process))?;
+        let (output, errors) = self.connect(&mut locked(process))?;
         let output = self.receive(&output, started)?;
         let errors = self.receive(&errors, started)?;
         let status = self.wait_for(process, started)?;
@@ -135,7 +135,7 @@ impl HelmCommand<'_> {
         started: Instant,
     ) -> Result<ExitStatus, ChartFailure> {
         loop {
-            if let Some(status) = lock(process).wait_timeout(HEARTBEAT)? {
+            if let Some(status) = locked(process).wait_timeout(HEARTBEAT)? {
                 return Ok(status);
             }
             self.check_time(started)?;

@@ -3,9 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use tempfile::TempDir;
+
+use crate::model::locked;
 
 struct Leftovers {
     processes: Vec<Weak<Mutex<Child>>>,
@@ -17,17 +19,13 @@ static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers {
     folders: Vec::new(),
 });
 
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Never returns once the run has been interrupted, so that a helm which was killed for that is not reported.
 pub fn wait_if_interrupted() {
-    drop(lock(&LEFTOVERS));
+    drop(locked(&LEFTOVERS));
 }
 
 pub fn spawn(command: &mut Command) -> io::Result<Arc<Mutex<Child>>> {
-    let processes = &mut lock(&LEFTOVERS).processes;
+    let processes = &mut locked(&LEFTOVERS).processes;
     let process = Arc::new(Mutex::new(command.spawn()?));
     processes.retain(|earlier| earlier.strong_count() > 0);
     processes.push(Arc::downgrade(&process));
@@ -37,7 +35,7 @@ pub fn spawn(command: &mut Command) -> io::Result<Arc<Mutex<Child>>> {
 /// A temporary folder that only the user can enter. `fill` runs under the lock, so that it cannot write to a folder
 /// which has just been removed.
 pub fn private_folder(fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<TempDir> {
-    let folders = &mut lock(&LEFTOVERS).folders;
+    let folders = &mut locked(&LEFTOVERS).folders;
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
@@ -54,9 +52,9 @@ pub fn empty_folder() -> io::Result<TempDir> {
 
 /// Kills helm and removes its folders. The process must end next: whatever would start helm again waits for ever.
 pub fn remove_leftovers() {
-    let leftovers = lock(&LEFTOVERS);
+    let leftovers = locked(&LEFTOVERS);
     for process in leftovers.processes.iter().flat_map(Weak::upgrade) {
-        let mut process = lock(&process);
+        let mut process = locked(&process);
         // It may have ended by itself.
         _ = process.kill();
         _ = process.wait();

@@ -8,12 +8,11 @@ use serde::Deserialize;
 
 use super::cache::{Cache, Key, RENDERS};
 use super::command::{self, HelmCommand, TIMEOUT_SECONDS, strings};
-use super::leftovers::lock;
 use super::output::Output;
 use super::package::StagedChart;
 use super::remote::{Pulled, Puller};
 use crate::discover::Files;
-use crate::model::{ChartFailure, Str};
+use crate::model::{ChartFailure, Str, locked};
 use crate::render::ParseCache;
 use crate::render::release::reference::RemoteChart;
 
@@ -159,7 +158,7 @@ impl Helm {
     }
 
     fn earlier_render(&self, key: &Key) -> Option<Arc<Output>> {
-        if let Some(output) = lock(&self.in_memory).get(key) {
+        if let Some(output) = locked(&self.in_memory).get(key) {
             return Some(Arc::clone(output));
         }
         let stored = self.cache.as_ref()?.get(&RENDERS, key)?;
@@ -167,7 +166,7 @@ impl Helm {
     }
 
     fn keep_in_memory(&self, key: Key, output: &Arc<Output>) {
-        let mut in_memory = lock(&self.in_memory);
+        let mut in_memory = locked(&self.in_memory);
         if in_memory.len() >= MAX_UNSAVED_RENDERS {
             in_memory.clear();
         }

@@ -10,11 +10,11 @@ use serde::Deserialize;
 
 use super::cache::{CHARTS, Cache, Key};
 use super::command::{self, HelmCommand, strings};
-use super::leftovers::{self, lock};
+use super::leftovers;
 use super::package::Package;
 use super::subcharts::Loaded;
 use crate::discover::Files;
-use crate::model::{Cause, ChartFailure, ReadError, Staleness};
+use crate::model::{Cause, ChartFailure, ReadError, Staleness, locked};
 use crate::render::release::reference::RemoteChart;
 
 /// Pulls wait for the network, so there may be more of them than cores.
@@ -71,11 +71,11 @@ impl Puller {
     }
 
     pub fn fetch(&self, chart: &RemoteChart, heartbeat: &dyn Fn()) -> Pulled {
-        if let Some(pulled) = lock(&self.fetched).get(chart) {
+        if let Some(pulled) = locked(&self.fetched).get(chart) {
             return pulled.clone();
         }
         let pulled = self.read_cache_or_pull(chart, heartbeat);
-        lock(&self.fetched).insert(chart.clone(), pulled.clone());
+        locked(&self.fetched).insert(chart.clone(), pulled.clone());
         pulled
     }
 
@@ -98,7 +98,7 @@ impl Puller {
 
     /// Fetches a chart on another thread, unless that has been started before.
     pub fn start_fetching(self: &Arc<Self>, chart: &RemoteChart) {
-        if !lock(&self.started_in_background).insert(chart.clone()) {
+        if !locked(&self.started_in_background).insert(chart.clone()) {
             return;
         }
         let threads = ThreadPoolBuilder::new().num_threads(PULLS_AT_ONCE);
@@ -120,7 +120,7 @@ impl Puller {
 
     /// What a fetch gave if it has ended, and otherwise what the cache has.
     pub fn fetched_so_far(&self, chart: &RemoteChart) -> Pulled {
-        if let Some(pulled) = lock(&self.fetched).get(chart) {
+        if let Some(pulled) = locked(&self.fetched).get(chart) {
             return pulled.clone();
         }
         self.cached(chart).ok_or(ChartFailure::NotPulledYet)
