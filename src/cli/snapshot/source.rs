@@ -151,20 +151,26 @@ fn from_file(
             ],
         ));
     }
-    let cluster = match (name, &known_names(settings)[..]) {
-        (Some(name), _) => name.to_owned(),
-        (None, []) => "default".into(),
-        (None, [only]) => only.clone(),
-        (None, several) => {
-            let message = "say with `--cluster` which cluster these Nodes are of:";
-            return Err(Failure::Listed(message.into(), several.into()));
-        }
+    let cluster = match name {
+        Some(name) => name.to_owned(),
+        None => only_cluster(settings)?,
     };
     Ok(vec![Taken {
         cluster,
         unlisted: Unlisted::all_but(recorder.kinds()),
         snapshot: recorder.finish(),
     }])
+}
+
+fn only_cluster(settings: &Settings) -> Result<String, Failure> {
+    match &known_names(settings)[..] {
+        [] => Ok("default".into()),
+        [only] => Ok(only.clone()),
+        several => {
+            let message = "say with `--cluster` which cluster these Nodes are of:";
+            Err(Failure::Listed(message.into(), several.into()))
+        }
+    }
 }
 
 fn read_dump(path: &Path, recorder: &mut Recorder) -> Result<Value, String> {
