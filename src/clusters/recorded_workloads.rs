@@ -83,14 +83,17 @@ impl ClusterIndex {
             .iter()
             .map(|(_, snapshot)| declared.matches(snapshot))
             .collect_vec();
+        let mut pairings_by_origin = FxHashMap::default();
         for ((id, _), origins_by_workload) in snapshots.iter().zip(&matches) {
             for origins in origins_by_workload {
                 // Two overlays of one base both match, and only one of them can be what runs there.
                 if origins.iter().map(|origin| &origin.home).all_equal()
                     && let Some(origin) = origins.first()
                 {
-                    let by_layout = self.pairings_by_layout(origin);
-                    self.sightings.add(origin, &by_layout, *id);
+                    let by_layout = pairings_by_origin
+                        .entry(*origin)
+                        .or_insert_with(|| self.pairings_by_layout(origin));
+                    self.sightings.add(origin, by_layout, *id);
                 }
             }
         }
