@@ -89,10 +89,8 @@ fn versions_of(
     index: &ClusterIndex,
 ) -> Vec<KubernetesVersion> {
     let mut versions = Vec::new();
-    for pairing in index.pairings(origin).unwrap_or_default() {
-        for id in pairing.clusters {
-            versions.extend(clusters[id.index()].kubernetes_version);
-        }
+    for id in index.clusters_of(origin) {
+        versions.extend(clusters[id.index()].kubernetes_version);
     }
     versions.into_iter().sorted().rev().dedup().collect()
 }

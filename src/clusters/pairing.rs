@@ -22,6 +22,12 @@ impl ClusterIndex {
             .settle(origin, self.pairings_by_layout(origin))
     }
 
+    /// The clusters that an origin may be deployed to.
+    pub fn clusters_of(&self, origin: &Origin) -> Vec<ClusterId> {
+        let pairings = self.pairings(origin).unwrap_or_default().into_iter();
+        pairings.flat_map(|pairing| pairing.clusters).collect()
+    }
+
     /// As [`Self::pairings`], without what the snapshots show.
     pub(super) fn pairings_by_layout(&self, origin: &Origin) -> Result<Vec<Pairing>, Unknown> {
         if let Some(cache) = &self.pairing_cache

@@ -115,9 +115,4 @@ impl ClusterIndex {
         }
         only_recorded
     }
-
-    fn clusters_of(&self, origin: &Origin) -> Vec<ClusterId> {
-        let pairings = self.pairings(origin).unwrap_or_default().into_iter();
-        pairings.flat_map(|pairing| pairing.clusters).collect()
-    }
 }

@@ -23,9 +23,8 @@ pub fn scope_all(objects: &mut AdmissionObjects, clusters: &[Cluster], index: &C
 fn scope<Spec: Send>(objects: &mut [Declared<Spec>], clusters: &[Cluster], index: &ClusterIndex) {
     objects.sort_by(|left, right| identity(left).cmp(&identity(right)));
     objects.par_iter_mut().for_each(|declared| {
-        let pairings = index.pairings(&declared.origin).unwrap_or_default();
-        let paired = pairings.iter().flat_map(|pairing| &pairing.clusters);
-        declared.clusters = paired.map(|&id| clusters[id].name.clone()).collect();
+        let paired = index.clusters_of(&declared.origin).into_iter();
+        declared.clusters = paired.map(|id| clusters[id].name.clone()).collect();
     });
 }
 
