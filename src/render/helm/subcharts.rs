@@ -127,6 +127,7 @@ impl Resolver<'_> {
         self.parts.push(part);
 
         let declared = self.dependencies(folder, DEPENDENCY_FILES);
+        let locked = self.dependencies(folder, LOCK_FILES);
         let unpacked = self.unpacked_charts(folder);
         let mut missing = Vec::new();
         for (number, dependency) in declared.iter().enumerate() {
@@ -137,7 +138,7 @@ impl Resolver<'_> {
             {
                 Ok(chart.folder.clone())
             } else {
-                self.locate(folder, dependency, number, &mut subchart)
+                self.locate(folder, dependency, &locked, number, &mut subchart)
             };
             match location {
                 Ok(subfolder) => self.add_subchart(parent, &subfolder, subchart, depth),
@@ -216,12 +217,16 @@ impl Resolver<'_> {
     }
 
     /// The name of a dependency's archive in `charts/`. Of several, it is one that has the right version.
-    fn archive_of(&self, folder: &str, dependency: &Dependency) -> Option<String> {
-        let locked = self.dependencies(folder, LOCK_FILES);
+    fn archive_of(
+        &self,
+        folder: &str,
+        dependency: &Dependency,
+        locked: &[Dependency],
+    ) -> Option<String> {
         self.package
             .below(&format!("{folder}charts/"))
             .filter(|name| !name.contains('/') && dependency.packed_version(name).is_some())
-            .min_by_key(|name| dependency.version_other_than(name, &locked).is_some())
+            .min_by_key(|name| dependency.version_other_than(name, locked).is_some())
             .map(String::from)
     }
 
@@ -230,12 +235,14 @@ impl Resolver<'_> {
         &mut self,
         folder: &str,
         dependency: &Dependency,
+        locked: &[Dependency],
         number: usize,
         part: &mut Part,
     ) -> Result<String, Availability> {
         let subfolder = format!("{folder}charts/dependency-{number}/");
-        let Some(file) = self.archive_of(folder, dependency) else {
-            let vendored = self.vendor(folder, dependency, &subfolder);
+        let reference = reference_of(dependency, locked);
+        let Some(file) = self.archive_of(folder, dependency, locked) else {
+            let vendored = self.vendor(reference, &subfolder);
             part.stale = vendored.map_err(Availability::Missing)?;
             return Ok(subfolder);
         };
@@ -245,12 +252,12 @@ impl Resolver<'_> {
             return Err(Availability::Packed);
         };
         let is_untracked = self.loader.is_untracked(path);
-        let staleness = self.staleness(folder, dependency, &file);
-        let is_local = matches!(self.reference(folder, dependency), Some(ChartRef::Path(_)));
+        let staleness = self.staleness(folder, dependency, locked, &file);
+        let is_local = matches!(reference, Some(ChartRef::Path(_)));
         // Such an archive is left over from a `helm dependency build`, which a fresh clone would run again.
         if is_untracked
             && (is_local || staleness.is_some())
-            && let Ok(stale) = self.vendor(folder, dependency, &subfolder)
+            && let Ok(stale) = self.vendor(reference, &subfolder)
         {
             self.package.remove(&archive);
             part.stale = stale;
@@ -268,13 +275,13 @@ impl Resolver<'_> {
         &mut self,
         folder: &str,
         dependency: &Dependency,
+        locked: &[Dependency],
         file: &str,
     ) -> Option<Staleness> {
-        let locked = self.dependencies(folder, LOCK_FILES);
-        if let Some(wanted) = dependency.version_other_than(file, &locked) {
+        if let Some(wanted) = dependency.version_other_than(file, locked) {
             return Some(Staleness::OtherVersion(wanted.into()));
         }
-        let reference = self.reference(folder, dependency)?;
+        let reference = reference_of(dependency, locked)?;
         let source_folder = reference.folder()?;
         let source = self.loader.load(&reference).ok()?;
         let packed = self.package.bytes(&format!("{folder}charts/{file}"))?;
@@ -316,24 +323,13 @@ impl Resolver<'_> {
         }
     }
 
-    fn reference(&self, folder: &str, dependency: &Dependency) -> Option<ChartRef> {
-        let span = dependency.span();
-        let declared_in = if is_external(span) {
-            None
-        } else {
-            Some(paths::folder(span.path()))
-        };
-        dependency.reference(declared_in, &self.dependencies(folder, LOCK_FILES))
-    }
-
     /// Loads a dependency into a subfolder of the package, and returns why it may be stale.
     fn vendor(
         &mut self,
-        folder: &str,
-        dependency: &Dependency,
+        reference: Option<ChartRef>,
         subfolder: &str,
     ) -> Result<Option<Cause>, Unavailable> {
-        let reference = self.reference(folder, dependency).ok_or(None)?;
+        let reference = reference.ok_or(None)?;
         let loaded = self.loader.load(&reference)?;
         self.package
             .nest(subfolder, &loaded.package)
@@ -359,4 +355,14 @@ impl Resolver<'_> {
                 .put(&name, root.to_json("").to_string().as_bytes());
         }
     }
+}
+
+fn reference_of(dependency: &Dependency, locked: &[Dependency]) -> Option<ChartRef> {
+    let span = dependency.span();
+    let declared_in = if is_external(span) {
+        None
+    } else {
+        Some(paths::folder(span.path()))
+    };
+    dependency.reference(declared_in, locked)
 }
