@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::{Span, Str, keys, pattern};
+use crate::model::{Span, Str, pattern};
 use crate::syntax::{Entry, Tree};
 
 pub const ALL: &str = "all";
@@ -144,30 +144,6 @@ impl Inventory {
         let mut layers = self.variables_of(group).iter().rev();
         let written = layers.find_map(|layer| layer.get("ansible_group_priority")?.as_number());
         written.map_or(1, |priority| priority as i64)
-    }
-
-    /// Whether a play's `hosts`, such as `servers:agents:!retired`, takes the host. One that is a template may.
-    pub fn is_selected(&self, host: &Host, selection: &Tree) -> bool {
-        let mut names = self.groups_of(host);
-        names.extend([host.name.clone(), ALL.into()]);
-        let mut is_included = false;
-        for written in selection.one_or_many() {
-            let Some(patterns) = written.known_at("") else {
-                is_included = true;
-                continue;
-            };
-            for pattern in patterns.split([':', ',']).map(str::trim) {
-                let glob = pattern.trim_start_matches(['!', '&']);
-                let is_named = names.iter().any(|name| keys::matches(glob, name));
-                match pattern.chars().next() {
-                    Some('!') if is_named => return false,
-                    Some('&') if !is_named => return false,
-                    Some('!' | '&') => {}
-                    _ => is_included |= is_named,
-                }
-            }
-        }
-        is_included
     }
 }
 

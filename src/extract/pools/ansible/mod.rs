@@ -111,7 +111,7 @@ pub fn assemble(context: Context, parts: &[Document], out: &mut extract::Invento
         let mut reader = Reader::new(context, &Arc::new(Origin::file(path.clone())), out);
         reader.strictness = Strictness::Tool;
         let hosts = hosts_with_variables(context.cache, &inventory, &path, &project);
-        if declare(&mut reader, &inventory, &hosts, &project.plays) {
+        if declare(&mut reader, &hosts, &project.plays) {
             for host in &hosts {
                 used.extend(host.variables.files().map(Path::to_owned));
             }
@@ -141,33 +141,25 @@ fn hosts_with_variables<'a>(
     }
     let mut hosts = Vec::new();
     for host in &inventory.hosts {
+        let groups = inventory.groups_of(host);
         hosts.push(Candidate {
             host,
-            groups: inventory.groups_of(host),
-            variables: Variables::of(cache, inventory, host, &folders),
+            variables: Variables::of(cache, inventory, host, &groups, &folders),
+            groups,
         });
     }
     hosts
 }
 
 /// Declares the cluster that the first fitting role makes. Returns false if none does.
-fn declare(
-    reader: &mut Reader,
-    inventory: &Inventory,
-    hosts: &[Candidate],
-    plays: &[Play],
-) -> bool {
+fn declare(reader: &mut Reader, hosts: &[Candidate], plays: &[Play]) -> bool {
     let pools = kubespray::pools(reader, hosts);
     if let Some(span) = pools.first().map(|pool| pool.span.clone()) {
         reader.declare(None, pools, &span);
         return true;
     }
     for installer in INSTALLERS.iter() {
-        let pools = nodes::pools(
-            reader,
-            installer,
-            &given_to(installer, inventory, hosts, plays),
-        );
+        let pools = nodes::pools(reader, installer, &given_to(installer, hosts, plays));
         if let Some(span) = pools.first().map(|pool| pool.span.clone()) {
             debug!(
                 "{}: read as an inventory for {}",
@@ -188,7 +180,6 @@ fn declare(
 /// The hosts of the plays that call a role. With no such play, those whose variables are meant for it.
 fn given_to<'a>(
     installer: &Installer,
-    inventory: &Inventory,
     hosts: &[Candidate<'a>],
     plays: &[Play],
 ) -> Vec<Candidate<'a>> {
@@ -200,10 +191,7 @@ fn given_to<'a>(
     let mut given = Vec::new();
     for host in hosts {
         let mut candidate = host.clone();
-        if let Some(play) = plays
-            .iter()
-            .rfind(|play| inventory.is_selected(host.host, &play.hosts))
-        {
+        if let Some(play) = plays.iter().rfind(|play| host.is_selected(&play.hosts)) {
             candidate.variables.override_with(&play.variables);
             given.push(candidate);
         } else if plays.is_empty()

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::inventory::Host;
+use super::inventory::{ALL, Host};
 use super::roles::{Duty, Form, Installer, Membership, Setting};
 use super::variables::Variables;
 use crate::extract::Reader;
@@ -29,6 +29,30 @@ pub struct Candidate<'a> {
 impl Candidate<'_> {
     pub fn is_in(&self, group: &str) -> bool {
         self.groups.iter().any(|own| own == group)
+    }
+
+    /// Whether a play's `hosts`, such as `servers:agents:!retired`, takes the host. One that is a template may.
+    pub fn is_selected(&self, selection: &Tree) -> bool {
+        let mut names = self.groups.clone();
+        names.extend([self.host.name.clone(), ALL.into()]);
+        let mut is_included = false;
+        for written in selection.one_or_many() {
+            let Some(patterns) = written.known_at("") else {
+                is_included = true;
+                continue;
+            };
+            for pattern in patterns.split([':', ',']).map(str::trim) {
+                let glob = pattern.trim_start_matches(['!', '&']);
+                let is_named = names.iter().any(|name| keys::matches(glob, name));
+                match pattern.chars().next() {
+                    Some('!') if is_named => return false,
+                    Some('&') if !is_named => return false,
+                    Some('!' | '&') => {}
+                    _ => is_included |= is_named,
+                }
+            }
+        }
+        is_included
     }
 
     pub fn shows_use_of(&self, installer: &Installer) -> bool {

@@ -28,17 +28,22 @@ pub struct Variables {
 impl Variables {
     /// `folders` hold `group_vars` and `host_vars`: that of the inventory, and then that of the playbook. Mirrors
     /// `get_vars` in Ansible's `lib/ansible/vars/manager.py`.
-    pub fn of(cache: &ParseCache, inventory: &Inventory, host: &Host, folders: &[&Path]) -> Self {
-        let groups = inventory.groups_of(host);
+    pub fn of(
+        cache: &ParseCache,
+        inventory: &Inventory,
+        host: &Host,
+        groups: &[Str],
+        folders: &[&Path],
+    ) -> Self {
         let mut layers = inventory.variables_of(ALL).to_vec();
-        for group in &groups {
+        for group in groups {
             layers.extend_from_slice(inventory.variables_of(group));
         }
         for folder in folders {
             layers.extend(files_of(cache, &folder.join("group_vars"), ALL));
         }
         for folder in folders {
-            for group in &groups {
+            for group in groups {
                 layers.extend(files_of(cache, &folder.join("group_vars"), group));
             }
         }
