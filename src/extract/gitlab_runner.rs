@@ -7,7 +7,7 @@ use super::reader::Strictness;
 use super::{Context, Inventory, Reader, pod, workloads};
 use crate::model::{
     AssumptionKind, Cause, Grant, Grantor, Object, Origin, SourceFile, Span, Toleration,
-    TolerationPlace, Workload, paths,
+    TolerationPlace, Workload, names, paths,
 };
 use crate::render::{Document, mentions_scheduling};
 use crate::syntax::{Entry, Tree, WordSet, toml};
@@ -166,7 +166,7 @@ fn pod_spec(settings: &Tree) -> Tree {
     let mut spec = Tree::map(Vec::new(), &settings.span);
     for name in PLAIN {
         if let Some(value) = settings.get(name) {
-            spec.set_at(&camel_case(name), with_camel_case_keys(value));
+            spec.set_at(&names::camel_case(name), with_camel_case_keys(value));
         }
     }
     if let Some(labels) = settings.get("node_selector") {
@@ -227,22 +227,11 @@ fn with_camel_case_keys(tree: &Tree) -> Tree {
             if entry.key != "match_labels" {
                 entry.value = with_camel_case_keys(&entry.value);
             }
-            entry.key = camel_case(&entry.key).into();
+            entry.key = names::camel_case(&entry.key);
         }
     }
     for item in renamed.items_mut().into_iter().flatten() {
         *item = with_camel_case_keys(item);
     }
     renamed
-}
-
-fn camel_case(snake_case: &str) -> String {
-    let mut words = snake_case.split('_');
-    let mut joined = words.next().unwrap_or_default().to_owned();
-    for word in words {
-        let mut letters = word.chars();
-        joined.extend(letters.next().map(|first| first.to_ascii_uppercase()));
-        joined.extend(letters);
-    }
-    joined
 }

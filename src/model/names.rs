@@ -128,6 +128,18 @@ pub fn is_dns_label(text: &str) -> bool {
     text.len() <= LONGEST_NAME && !text.contains('.') && is_subdomain(text)
 }
 
+/// `node_selector` gives `nodeSelector`.
+pub fn camel_case(name: &str) -> Str {
+    let mut words = name.split('_');
+    let mut joined = Str::from(words.next().unwrap_or_default());
+    for word in words {
+        let (initial, rest) = word.split_at_checked(1).unwrap_or(("", word));
+        joined.push_str(&initial.to_uppercase());
+        joined.push_str(rest);
+    }
+    joined
+}
+
 /// In lower case and without separators, since neither counts as a typo.
 fn folded(text: &str) -> Str {
     text.chars()

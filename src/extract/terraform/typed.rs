@@ -45,17 +45,6 @@ pub fn object(resource: &Instance) -> Option<Tree> {
     Some(root)
 }
 
-fn camel_case(name: &str) -> Str {
-    let mut words = name.split('_');
-    let mut joined = Str::from(words.next().unwrap_or_default());
-    for word in words {
-        let (initial, rest) = word.split_at_checked(1).unwrap_or(("", word));
-        joined.push_str(&initial.to_uppercase());
-        joined.push_str(rest);
-    }
-    joined
-}
-
 /// The arguments of a block called `name`, as the fields of an object of this kind.
 fn body(kind: &str, name: &str, block: &Tree) -> Tree {
     if !block.is_map() {
@@ -92,7 +81,7 @@ fn field(kind: &str, parent: &str, argument: Entry) -> Option<Entry> {
     };
     let name = list_name.or(field_name(&table.renamed, kind, &key));
     Some(Entry {
-        key: name.unwrap_or(camel_case(&key)),
+        key: name.unwrap_or(names::camel_case(&key)),
         key_span,
         value,
     })
