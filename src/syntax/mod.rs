@@ -19,7 +19,7 @@ pub mod yaml;
 pub use self::conditions::Conditions;
 pub use self::indirect::IndirectText;
 pub use self::known_keys::KnownKeys;
-pub use self::path::Step;
+pub use self::path::{Step, unescape_pointer};
 pub use self::tree::{Entry, Extent, Map, Tree, Value};
 pub use self::types::Type;
 pub use self::words::{WordSet, WordSets, Words, word_filters_are_off};

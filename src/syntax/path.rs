@@ -10,6 +10,11 @@ pub enum Step {
     Index(usize),
 }
 
+/// The key that one part of a JSON pointer stands for.
+pub fn unescape_pointer(part: &str) -> String {
+    part.replace("~1", "/").replace("~0", "~")
+}
+
 /// The keys in `a.b.c`. `split` takes longer to set up than so short a text takes to search.
 fn keys(mut path: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {

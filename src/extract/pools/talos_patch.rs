@@ -1,7 +1,7 @@
 //! Talos takes a JSON patch wherever it takes a strategic merge patch.
 
 use crate::render::kustomize;
-use crate::syntax::{Entry, Step, Tree, WordSet};
+use crate::syntax::{Entry, Step, Tree, WordSet, unescape_pointer};
 
 /// The paths that no word of another reader covers.
 pub const WORDS: &[WordSet] = &[&["/machine"]];
@@ -53,7 +53,7 @@ fn removed_entry(operation: &Tree) -> Option<[Step; 3]> {
     if operation.str_at("op") != Some("remove") || !MAPS.contains(&map) {
         return None;
     }
-    let key = key.replace("~1", "/").replace("~0", "~");
+    let key = unescape_pointer(key);
     Some(["machine", map, &key].map(|key| Step::Key(key.into())))
 }
 

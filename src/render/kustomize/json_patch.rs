@@ -2,7 +2,7 @@
 
 use crate::model::{Cause, Span, Unit, Unknown, names};
 use crate::render::mentions_scheduling;
-use crate::syntax::{Entry, Extent, Step, Tree};
+use crate::syntax::{Entry, Extent, Step, Tree, unescape_pointer};
 
 /// Longer than any real path, and short enough that the tree it makes stays shallow.
 const MAX_POINTER_LENGTH: usize = 64;
@@ -25,7 +25,7 @@ fn step(token: &str) -> Step {
     match token.parse() {
         Ok(index) => Step::Index(index),
         Err(_) if token == "-" => Step::Index(END_OF_LIST),
-        Err(_) => Step::Key(token.replace("~1", "/").replace("~0", "~").into()),
+        Err(_) => Step::Key(unescape_pointer(token).into()),
     }
 }
 

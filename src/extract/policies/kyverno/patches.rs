@@ -5,7 +5,7 @@ use super::fields::Edits;
 use crate::extract::Reader;
 use crate::extract::pod::REQUIRED;
 use crate::model::{Mutation, Operation, PodField, SpecPath};
-use crate::syntax::{Entry, Tree, Value, yaml};
+use crate::syntax::{Entry, Tree, Value, unescape_pointer, yaml};
 
 /// The JSON pointers to a pod, longest first. Its spec and its metadata lie below them.
 const PODS: [(&str, SpecPath); 3] = [
@@ -138,7 +138,7 @@ fn in_pod_spec(pointer: &str) -> Option<(SpecPath, Vec<String>)> {
         .strip_prefix(pod)?
         .strip_prefix("/spec/")?
         .split('/');
-    let unescaped = steps.map(|step| step.replace("~1", "/").replace("~0", "~"));
+    let unescaped = steps.map(unescape_pointer);
     Some((path, unescaped.collect()))
 }
 
