@@ -181,8 +181,7 @@ fn node_pool_name(node: &str) -> String {
 }
 
 pub fn is_named_by_variable(pool: &Pool) -> bool {
-    (pool.kind == PoolKind::Touched || pool.is_only_labelled())
-        && pool.name.to_string().contains('(')
+    pool.may_be_any_pool() && pool.name.to_string().contains('(')
 }
 
 /// Nodes that only a selector describes are called after it, so that a later command with that selector finds them.

@@ -29,8 +29,7 @@ impl PoolsQuestion<'_> {
         });
         // Patches and commands describe only the nodes that needed a change.
         let mut pools = self.cluster.pools.iter();
-        let makes_nodes =
-            pools.any(|pool| pool.kind != PoolKind::Touched && !pool.is_only_labelled());
+        let makes_nodes = pools.any(|pool| !pool.may_be_any_pool());
         (has_only_weak_signs && makes_nodes && self.fitting > 0 && self.left_over == 0)
             .then(|| self.fact().guessed(self.fitting))
     }

@@ -227,6 +227,11 @@ impl Pool {
         matches!(self.kind, PoolKind::Labelled { .. })
     }
 
+    /// Nodes that only a command names, such as `kubectl label`, may belong to any pool.
+    pub fn may_be_any_pool(&self) -> bool {
+        self.kind == PoolKind::Touched || self.is_only_labelled()
+    }
+
     /// Whether its labels were read from real nodes, so that those which it lacks are really absent.
     pub fn has_all_labels(&self) -> bool {
         match self.kind {

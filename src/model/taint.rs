@@ -114,7 +114,12 @@ impl Taint {
 
     /// Whether it is known to keep pods off for good.
     pub fn repels(&self) -> bool {
-        !self.temporary && matches!(self.effect, Some(Effect::NoSchedule | Effect::NoExecute))
+        !self.temporary && self.is_hard()
+    }
+
+    /// Whether its effect keeps pods off, rather than steers them away.
+    pub fn is_hard(&self) -> bool {
+        matches!(self.effect, Some(Effect::NoSchedule | Effect::NoExecute))
     }
 }
 

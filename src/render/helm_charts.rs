@@ -19,7 +19,7 @@ pub fn release(cache: &ParseCache, entry: &ChartEntry) -> Release {
         .str_at("namespace")
         .or(entry.settings.str_at("namespace"));
     let object = Object {
-        kind: "Release".into(),
+        kind: Object::RELEASE.into(),
         namespace: namespace.map(Into::into),
         name: name.scalar().unwrap_or_default(),
     };

@@ -6,9 +6,9 @@ use super::declared::{Applicant, in_namespace};
 use super::refusal::{Decision, FlavorObstacle, Refusal};
 use super::taints::is_tolerated;
 use crate::model::{
-    AdmissionObjects, Amounts, Answer, Assumption, AssumptionKind, ClusterQueue, Declared, Effect,
-    Flavor, Grant, Grantor, Requirement, ResourceGroup, Selector, Taint, Term, Text, Toleration,
-    Total, Workload, keys,
+    AdmissionObjects, Amounts, Answer, Assumption, AssumptionKind, ClusterQueue, Declared, Flavor,
+    Grant, Grantor, Requirement, ResourceGroup, Selector, Taint, Term, Text, Toleration, Total,
+    Workload, keys,
 };
 
 /// The LocalQueue that takes the workloads of its namespace which name none.
@@ -199,8 +199,7 @@ impl<'a> Queued<'a> {
             tolerations
                 .retain(|own| own.grant != Grant::Added(Grantor::ExtendedResourceToleration));
         }
-        matches!(taint.effect, Some(Effect::NoSchedule | Effect::NoExecute))
-            && is_tolerated(&tolerations, taint) == Answer::No
+        taint.is_hard() && is_tolerated(&tolerations, taint) == Answer::No
     }
 
     /// The pod gets the labels of one of the flavors. It is credited with the tolerations of all, so that what is

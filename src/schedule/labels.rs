@@ -87,7 +87,7 @@ pub fn matches(selector: &Selector, pool: &Pool, view: View) -> Answer {
 pub fn all_match(together: &[&Requirement], pool: &Pool, view: View) -> Answer {
     // Nodes that a command touched have other labels too. Only a pod that asks for the touched nodes may count on those.
     let has_more = pool.more_labels
-        || (pool.kind == PoolKind::Touched || pool.is_only_labelled())
+        || pool.may_be_any_pool()
             && together
                 .iter()
                 .any(|requirement| asks_for_label_of(pool, requirement));

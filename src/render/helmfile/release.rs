@@ -44,7 +44,7 @@ pub fn read(state: &State, spec: &Spec, origin: &Origin) -> Option<ReadRelease> 
     let fields = &spec.fields;
     let name = fields.get("name")?;
     let object = Object {
-        kind: "Release".into(),
+        kind: Object::RELEASE.into(),
         namespace: fields.known_at("namespace").map(Into::into),
         name: name.scalar()?,
     };

@@ -7,8 +7,8 @@ use super::machine_type::Choice;
 use super::resources::{fit_on, machines_for};
 use crate::model::machines::Machine;
 use crate::model::{
-    Amount, Answer, AssumptionKind, Effect, MinValues, Pool, PoolKind, Quantity, Requirement,
-    Resource, Span,
+    Amount, Answer, AssumptionKind, MinValues, Pool, PoolKind, Quantity, Requirement, Resource,
+    Span,
 };
 use crate::schedule::admission::Admitted;
 use crate::schedule::labels;
@@ -69,8 +69,7 @@ fn check_startup_taints<'a>(pod: &'a Admitted, pool: &'a Pool, sink: &mut Sink<'
         return;
     }
     for taint in &pool.capacity.stalling_taints {
-        let is_hard = matches!(taint.effect, Some(Effect::NoSchedule | Effect::NoExecute));
-        if is_hard && is_tolerated(&pod.tolerations, taint) == Answer::No {
+        if taint.is_hard() && is_tolerated(&pod.tolerations, taint) == Answer::No {
             let (why, assumed) = (
                 NoNode::StartupTaint(taint),
                 AssumptionKind::AutoscalerDefaults,

@@ -7,8 +7,8 @@ use super::domains::domains;
 use super::pods::{Revision, selects, selects_itself};
 use super::workload_index::{Candidates, Feasible, WorkloadIndex};
 use crate::model::{
-    AffinityTerm, Answer, Assumption, AssumptionKind, ClusterId, HostPort, Pool, PoolId, PoolKind,
-    Text, Workload, WorkloadId, keys,
+    AffinityTerm, Answer, Assumption, AssumptionKind, ClusterId, HostPort, Pool, PoolId, Text,
+    Workload, WorkloadId, keys,
 };
 use crate::schedule::problems::{Blocker, Domain, Limit};
 
@@ -213,7 +213,7 @@ impl<'a> Search<'a, '_> {
         let blocker = Blocker::Partner(key.clone(), partners[0]);
         self.block(blocker, |search, pool| {
             !their_pools.contains(&pool)
-                && !search.may_be_any_pool(pool)
+                && !search.pools[pool].may_be_any_pool()
                 && !may_overlap(&search.domains(pool, key), &their_domains)
         });
     }
@@ -235,7 +235,7 @@ impl<'a> Search<'a, '_> {
 
     /// Every pool on which a partner may run, or `None` if that is not known.
     fn pools_of(&self, partners: &[WorkloadId], key: &Text) -> Option<FxHashSet<PoolId>> {
-        let mut pools = FxHashSet::default();
+        let mut pools = FxHashSet::<PoolId>::default();
         for &partner in partners {
             let feasible = self.index.feasible(partner, self.cluster);
             // An undeclared pool may share a zone with a declared one, but never a node.
@@ -246,15 +246,10 @@ impl<'a> Search<'a, '_> {
             }
             pools.extend(&feasible.pools);
         }
-        if pools.iter().any(|&pool| self.may_be_any_pool(pool)) {
+        if pools.iter().any(|&pool| self.pools[pool].may_be_any_pool()) {
             return None;
         }
         Some(pools)
-    }
-
-    /// Nodes that only a command names, such as `kubectl label`, may belong to any pool.
-    fn may_be_any_pool(&self, pool: PoolId) -> bool {
-        self.pools[pool].kind == PoolKind::Touched || self.pools[pool].is_only_labelled()
     }
 
     fn check_anti_affinity(&mut self, term: &'a AffinityTerm) {
