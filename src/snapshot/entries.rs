@@ -157,6 +157,7 @@ fn has_unrecorded_setting(capacity: &Capacity) -> bool {
         || kubelet.reserves_for_all_pods && kubelet.max_pods.is_some();
     shrinks_nodes && capacity.allocatable.is_empty()
         || capacity.is_static
+        || capacity.may_stay_empty.is_some()
         || !capacity.min_values.is_empty()
         || !capacity.stalling_taints.is_empty()
 }

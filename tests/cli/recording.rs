@@ -456,6 +456,31 @@ fn another_checkout_gives_a_file_for_each_cluster() {
 }
 
 #[test]
+fn a_fit_that_a_checkout_only_assumes_is_not_proven_by_its_snapshot() {
+    let machine_set = "apiVersion: machine.openshift.io/v1beta1
+kind: MachineSet
+metadata: {name: gpu}
+spec:
+  replicas: SIZE
+  template: {spec: {metadata: {labels: {pool: gpu}}}}
+";
+    let script = "gcloud container node-pools create gpu --cluster shop \
+        --node-labels pool=gpu --enable-autoscaling --max-nodes SIZE\n";
+    for (file, declaration) in [("machines.yaml", machine_set), ("pools.sh", script)] {
+        for (size, is_assumed) in [("0", true), ("2", false)] {
+            let infra = Repo::new(&[(file, &declaration.replace("SIZE", size))]);
+            let repo = Repo::new(&[("web.yaml", &pod("web", ON_GPU))]);
+            let from = format!("snapshot --from {}", infra.root().display());
+            repo.run(&from).succeeded();
+            assert_eq!(fits(&repo, "web"), ["gpu"]);
+            let report = repo.lint("").stdout;
+            let assumes = report.contains("unmodelled-setting");
+            assert_eq!(assumes, is_assumed, "{file} with {size}: {report}");
+        }
+    }
+}
+
+#[test]
 fn a_source_that_lists_only_pools_leaves_the_rest() {
     let repo = recorded(&[]);
     let first = repo.read(FILE);
