@@ -271,6 +271,9 @@ tolerations:
     source: https://cloud.google.com/kubernetes-engine/docs/how-to/node-attributes-compute-classes
 
 # The admission plugins that a platform runs, of those that Kubernetes leaves off.
+#
+#   node-label  a pattern for a label of its nodes, which tells it from the other platforms
+#   may-run     plugins of which its source does not say whether they run
 plugins:
   - on: eks
     runs: [ExtendedResourceToleration]
@@ -281,6 +284,14 @@ plugins:
   - on: aks
     runs: [ExtendedResourceToleration, PodNodeSelector]
     source: MicrosoftDocs/azure-aks-docs:articles/aks/faq.yml
+  - on: other
+    node-label: oke.oraclecloud.com/*
+    runs: [ExtendedResourceToleration]
+    source: https://docs.oracle.com/en-us/iaas/Content/ContEng/Reference/contengadmissioncontrollers.htm
+  - on: other
+    node-label: doks.digitalocean.com/*
+    may-run: [ExtendedResourceToleration]
+    source: https://docs.digitalocean.com/products/kubernetes/details/managed/
 
 # PriorityClasses that a platform allows only in a namespace whose ResourceQuota covers them.
 priorities:

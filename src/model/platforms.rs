@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{OneOrMany, Platform, Source, table};
+use super::{Answer, Cluster, OneOrMany, Platform, Source, keys, table};
 
 /// Who sets a node up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -91,13 +91,28 @@ pub enum Plugin {
     PodNodeSelector,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
 struct PluginRow {
     on: Platform,
+    node_label: Option<String>,
     runs: Vec<Plugin>,
+    may_run: Vec<Plugin>,
     #[serde(rename = "source")]
     _source: Source,
+}
+
+impl PluginRow {
+    fn is_about(&self, cluster: &Cluster) -> bool {
+        if self.on != cluster.platform {
+            return false;
+        }
+        let Some(pattern) = &self.node_label else {
+            return true;
+        };
+        let mut labels = cluster.pools.iter().flat_map(|pool| pool.labels.keys());
+        labels.any(|key| keys::matches(pattern, key))
+    }
 }
 
 /// PriorityClasses that a platform allows only in a namespace whose ResourceQuota covers them.
@@ -140,11 +155,20 @@ pub fn toleration_rows(platform: Platform) -> impl Iterator<Item = &'static Tole
         .filter(move |row| row.on == platform)
 }
 
-pub fn runs(platform: Platform, plugin: Plugin) -> bool {
-    TABLE
-        .plugins
-        .iter()
-        .any(|row| row.on == platform && row.runs.contains(&plugin))
+/// Whether a cluster's platform switches an admission plugin on.
+pub fn runs(cluster: &Cluster, plugin: Plugin) -> Answer {
+    if cluster.platform == Platform::Unknown {
+        return Answer::Maybe;
+    }
+    for row in &TABLE.plugins {
+        if row.runs.contains(&plugin) && row.is_about(cluster) {
+            return Answer::Yes;
+        }
+        if row.may_run.contains(&plugin) && row.is_about(cluster) {
+            return Answer::Maybe;
+        }
+    }
+    Answer::No
 }
 
 pub fn limited_priority(platform: Platform, class: &str) -> Option<&'static PriorityRow> {

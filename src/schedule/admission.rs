@@ -51,7 +51,6 @@ pub struct Admitted {
 
 pub fn admit(workload: &Workload, cluster: Option<&Cluster>, policies: &Policies) -> Admitted {
     let pod = &workload.pod;
-    let platform = cluster.map_or(Platform::Unknown, |cluster| cluster.platform);
     let applicant = Applicant { workload, cluster };
     let mut decision = Decision {
         fit_assumptions: pod.fit_assumptions.clone(),
@@ -81,15 +80,17 @@ pub fn admit(workload: &Workload, cluster: Option<&Cluster>, policies: &Policies
     }
     let before_admission = admitted.tolerations.len();
     admitted.add_default_tolerations(workload);
-    let selects_by_namespace = runs(Plugin::PodNodeSelector, platform, &plugins);
+    let selects_by_namespace = runs(Plugin::PodNodeSelector, cluster, &plugins) == Answer::Yes;
     for injection in &plugins {
         admitted.inject(injection, workload, selects_by_namespace);
     }
-    let grantor = Grantor::ExtendedResourceToleration;
-    if runs(Plugin::ExtendedResourceToleration, platform, &plugins) {
-        admitted.add_for_extended_resources(pod, Grant::Added(grantor));
-    } else if platform == Platform::Unknown {
-        admitted.add_for_extended_resources(pod, Grant::Perhaps(grantor));
+    if !pod.extended_resources.is_empty() {
+        let grantor = Grantor::ExtendedResourceToleration;
+        match runs(Plugin::ExtendedResourceToleration, cluster, &plugins) {
+            Answer::Yes => admitted.add_for_extended_resources(pod, Grant::Added(grantor)),
+            Answer::Maybe => admitted.add_for_extended_resources(pod, Grant::Perhaps(grantor)),
+            Answer::No => {}
+        }
     }
     if let Some(name) = &mutated.runtime_class {
         admitted.add_runtime_class(name, policies, pod.daemon);
@@ -150,11 +151,14 @@ fn takes_default_compute_class(pod: &Pod, cluster: Option<&Cluster>) -> bool {
 }
 
 /// Whether the platform, or a setting in the repository, switches an admission plugin on.
-fn runs(plugin: Plugin, platform: Platform, injections: &[&Injection]) -> bool {
-    platforms::runs(platform, plugin)
-        || injections
-            .iter()
-            .any(|injection| injection.kind == InjectionKind::Plugin(plugin))
+fn runs(plugin: Plugin, cluster: Option<&Cluster>, injections: &[&Injection]) -> Answer {
+    let is_set = injections
+        .iter()
+        .any(|injection| injection.kind == InjectionKind::Plugin(plugin));
+    if is_set {
+        return Answer::Yes;
+    }
+    cluster.map_or(Answer::Maybe, |cluster| platforms::runs(cluster, plugin))
 }
 
 /// Whether [`admit`] surely gives the same pod on both clusters.
@@ -166,6 +170,7 @@ pub fn admit_alike(workload: &Workload, clusters: [&Cluster; 2], policies: &Poli
     )
     .iter();
     first.platform == second.platform
+        && tolerates_resources_alike(&workload.pod, clusters)
         && workload.pod.constraints.volumes.is_empty()
         && !looks_up_objects(workload, policies)
         && !has_own_admission(first)
@@ -175,6 +180,12 @@ pub fn admit_alike(workload: &Workload, clusters: [&Cluster; 2], policies: &Poli
             .iter()
             .all(|injection| lists_both_or_neither(&injection.only_on, clusters))
         && limit_ranges.all(|range| lists_both_or_neither(&range.clusters, clusters))
+}
+
+fn tolerates_resources_alike(pod: &Pod, [first, second]: [&Cluster; 2]) -> bool {
+    let plugin = Plugin::ExtendedResourceToleration;
+    pod.extended_resources.is_empty()
+        || platforms::runs(first, plugin) == platforms::runs(second, plugin)
 }
 
 /// Whether admission looks for a class, a quota or a queue, which one cluster may have and another lack.

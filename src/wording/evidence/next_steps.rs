@@ -97,7 +97,7 @@ pub fn next_step(cause: &Cause, cluster: Option<&str>) -> Vec<Help> {
         }
         Admission(Grantor::ExtendedResourceToleration) => {
             return configure(
-                "Name the cluster's platform",
+                "Give the pod the toleration, or name the cluster's platform if it is not known",
                 &cluster_settings(cluster, "platform: eks  # or gke, aks, other"),
             );
         }
