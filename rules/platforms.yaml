@@ -8,7 +8,7 @@
 #   unless  the same, for settings that switch the row off
 #   labels  a value or a list of them. `?` is unknown, and `$name`, `$mode` or `$accelerator` is that setting.
 #           `$family` is what comes before the first `-` of the machine type.
-#   taints  their effect is NoSchedule, unless they end in `:NoExecute`
+#   taints  their effect is NoSchedule, unless they end in `:NoExecute`. A value of `?` is unknown.
 #   by      who adds the taints, for messages
 nodes:
   - on: [eks]
@@ -141,6 +141,42 @@ nodes:
     by: AKS, on its virtual node
     source: MicrosoftDocs/azure-aks-docs:articles/aks/virtual-nodes-cli.md
 
+  - on: [oke]
+    labels: {oci.oraclecloud.com/node.info.managed: "?"}
+    source: oracle-quickstart/oci-hpc-oke:docs/replacing-the-boot-volume-of-self-managed-nodes.md
+  # The autoscaler expects no value, and Oracle's manifests `present`. A script's `--register-with-taints` replaces earlier ones.
+  - on: [oke]
+    when: {machine: [vm.gpu*, bm.gpu*]}
+    unless: {machine: &oke-amd [bm.gpu.mi*], script: ["*"]}
+    taints: ["nvidia.com/gpu=?"]
+    by: OKE, on every pool with NVIDIA GPUs
+    source:
+      - kubernetes/autoscaler:cluster-autoscaler/cloudprovider/oci/nodepools/oci_manager.go
+      - oracle-quickstart/oci-hpc-oke:manifests/nccl-tests/kueue/BM.GPU.RTXPRO.8.yaml
+      - kubernetes/kubernetes:pkg/util/flag/flags.go
+  - on: [oke]
+    when: {machine: *oke-amd}
+    unless: {script: ["*"]}
+    taints: [amd.com/gpu=present]
+    by: OKE, on every pool with AMD GPUs
+    source: oracle-quickstart/oci-hpc-oke:terraform/oke-addons.tf
+
+  - on: [doks]
+    when: {machine: &doks-amd [gpu-mi*]}
+    labels: {doks.digitalocean.com/gpu-brand: amd}
+    taints: [amd.com/gpu]
+    by: DigitalOcean, on every pool with AMD GPUs
+    source:
+      - &doks https://docs.digitalocean.com/products/kubernetes/details/managed/
+      - &droplets https://docs.digitalocean.com/products/droplets/details/features/
+  - on: [doks]
+    when: {machine: [gpu-*]}
+    unless: {machine: *doks-amd}
+    labels: {doks.digitalocean.com/gpu-brand: nvidia}
+    taints: [nvidia.com/gpu]
+    by: DigitalOcean, on every pool with NVIDIA GPUs
+    source: [*doks, *droplets]
+
   - on: [eks, gke, aks, other]
     when: {image: ["*windows*"]}
     labels: {kubernetes.io/os: windows}
@@ -272,8 +308,8 @@ tolerations:
 
 # The admission plugins that a platform runs, of those that Kubernetes leaves off.
 #
-#   node-label  a pattern for a label of its nodes, which tells it from the other platforms
-#   may-run     plugins of which its source does not say whether they run
+#   node-labels  patterns for the labels of its nodes that tell it from the other platforms
+#   may-run      plugins of which its source does not say whether they run
 plugins:
   - on: eks
     runs: [ExtendedResourceToleration]
@@ -285,13 +321,13 @@ plugins:
     runs: [ExtendedResourceToleration, PodNodeSelector]
     source: MicrosoftDocs/azure-aks-docs:articles/aks/faq.yml
   - on: other
-    node-label: oke.oraclecloud.com/*
+    node-labels: [oke.oraclecloud.com/*, oci.oraclecloud.com/node.info.managed]
     runs: [ExtendedResourceToleration]
     source: https://docs.oracle.com/en-us/iaas/Content/ContEng/Reference/contengadmissioncontrollers.htm
   - on: other
-    node-label: doks.digitalocean.com/*
+    node-labels: [doks.digitalocean.com/*]
     may-run: [ExtendedResourceToleration]
-    source: https://docs.digitalocean.com/products/kubernetes/details/managed/
+    source: *doks
 
 # PriorityClasses that a platform allows only in a namespace whose ResourceQuota covers them.
 priorities:

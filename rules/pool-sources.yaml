@@ -1,6 +1,7 @@
 # Sources of pools that are only field paths and a spelling. A new one needs a row here and a case in fixtures/cases.
 #
 #   from         `group/Kind` of an object, or the type of a CloudFormation resource
+#   node-kind    in place of `platform`, the kind of its nodes in platforms.yaml
 #   each         the pools within it; `a[]` is each item. The fields below start there, and `/a` starts at the top.
 #   unless       no pool if one of these is set
 #   settings     its row in pool-settings.yaml, which says what its other settings can change

@@ -536,7 +536,7 @@
       count = coalesce(var.create_cluster, true) ? 1 : 0
       name  = var.cluster_name
     }
-    resource "outline_pool" "worker_pools" {
+    resource "outline_oke_pool" "worker_pools" {
       # Before version 5, the input is `node_pools`.
       for_each       = { for key, pool in coalesce(var.worker_pools, var.node_pools) : key => merge(local.defaults, pool) if pool.create != false }
       name           = each.key

@@ -154,6 +154,7 @@ pools:
     cluster: cluster_id
     fields:
       settings: digitalocean
+      node-kind: doks
       name: [name]
       taints: taint
       labels: labels
@@ -197,7 +198,11 @@ pools:
     cluster: cluster_id
     label-pairs: initial_node_labels
     bootstrap: node_metadata
-    fields: {name: [name], settings: oci-pool, traits: {instance-types: node_shape}}
+    fields:
+      settings: oci-pool
+      node-kind: oke
+      name: [name]
+      traits: {instance-types: node_shape, script: node_metadata.user_data}
   - type: oci_containerengine_virtual_node_pool
     source: oracle-terraform-modules/terraform-oci-oke:modules/workers/virtualnodepools.tf
     cluster: cluster_id
@@ -221,7 +226,7 @@ pools:
     cluster: cluster_name
     zones: [zones]
     bootstrap: user_data
-    fields:
+    fields: &outline-fields
       settings: outline
       name: [name]
       taints: taints
@@ -237,6 +242,10 @@ pools:
     min: min_size
     subnets: subnet_ids
     launch-template: launch_template
+  - <<: *outline
+    type: outline_oke_pool
+    source: oracle-terraform-modules/terraform-oci-oke:modules/workers/nodepools.tf
+    fields: {<<: *outline-fields, node-kind: oke, traits: {instance-types: instance_types, script: user_data}}
 
 # clusters:
 #   version    the version of Kubernetes, which charts are rendered for

@@ -19,6 +19,9 @@ pub enum NodeKind {
     Aks,
     /// The virtual node that runs pods in Azure Container Instances.
     AksVirtual,
+    Oke,
+    /// DigitalOcean Kubernetes.
+    Doks,
     Kops,
     /// A control plane that kubeadm sets up.
     Kubeadm,
@@ -57,6 +60,7 @@ pub enum Setting {
     Role,
     Schedulable,
     Version,
+    Script,
 }
 
 #[derive(Default, Deserialize)]
@@ -95,7 +99,7 @@ pub enum Plugin {
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
 struct PluginRow {
     on: Platform,
-    node_label: Option<String>,
+    node_labels: Vec<String>,
     runs: Vec<Plugin>,
     may_run: Vec<Plugin>,
     #[serde(rename = "source")]
@@ -107,11 +111,8 @@ impl PluginRow {
         if self.on != cluster.platform {
             return false;
         }
-        let Some(pattern) = &self.node_label else {
-            return true;
-        };
         let mut labels = cluster.pools.iter().flat_map(|pool| pool.labels.keys());
-        labels.any(|key| keys::matches(pattern, key))
+        self.node_labels.is_empty() || labels.any(|key| keys::matches_any(&self.node_labels, key))
     }
 }
 

@@ -39,6 +39,8 @@ pub struct Traits {
     /// A control plane goes without its taint.
     pub schedulable: Option<Tree>,
     pub version: Option<Tree>,
+    /// The scripts that start its nodes in place of the platform's own.
+    pub script: Option<Tree>,
     /// The value of the pool's name label, where that is not just its name.
     pub real_name: Option<Values>,
 }
@@ -97,6 +99,16 @@ fn is_present(block: Option<&Tree>) -> Answer {
     }
 }
 
+/// What a script does is not worked out, so any script may match.
+fn may_match(scripts: Option<&Tree>) -> Answer {
+    let mut scripts = scripts.into_iter().flat_map(Tree::one_or_many);
+    if scripts.all(Tree::is_empty) {
+        Answer::No
+    } else {
+        Answer::Maybe
+    }
+}
+
 impl Traits {
     pub fn of_role(role: Tree) -> Self {
         Self {
@@ -111,6 +123,7 @@ impl Traits {
             Setting::Name => return matches(pool.name.get(), patterns),
             Setting::Accelerator => return is_present(self.accelerator.as_ref()),
             Setting::Sandbox => return is_present(self.sandbox.as_ref()),
+            Setting::Script => return may_match(self.script.as_ref()),
             Setting::Machine => &self.instance_types,
             Setting::Spot => &self.spot,
             Setting::Preemptible => &self.preemptible,
@@ -244,7 +257,11 @@ fn table_taint(spec: &str, row: &'static NodeRow, span: &Span) -> Taint {
         None => (spec, Effect::NoSchedule),
     };
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-    Taint::implied(key, value, effect, &row.by, span)
+    let mut taint = Taint::implied(key, value, effect, &row.by, span);
+    if value == "?" {
+        taint.value = Text::unknown(span);
+    }
+    taint
 }
 
 /// The node that AKS adds for the setting at `span`.

@@ -9,6 +9,7 @@ use super::fields::{self, optional};
 use super::platform::{self, Traits};
 use super::settings::note_unmodelled;
 use crate::extract::{Reader, specs};
+use crate::model::platforms::NodeKind;
 use crate::model::{
     Cause, Mention, OneOrMany, Platform, Pool, PoolKind, Source, Spelling, Text, Values,
 };
@@ -42,6 +43,7 @@ struct TraitPaths {
     arm_taint: Option<String>,
     critical: Option<String>,
     mode: Option<String>,
+    script: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -49,6 +51,7 @@ struct TraitPaths {
 pub struct Row {
     from: Vec<String>,
     platform: Platform,
+    node_kind: Option<NodeKind>,
     each: String,
     unless: Vec<String>,
     /// Its row in `rules/pool-settings.yaml`.
@@ -220,11 +223,11 @@ impl Row {
         if let Some(key) = &self.name_label {
             pool.imply_label(key, real_name.clone());
         }
-        platform::apply(
-            &mut pool,
-            self.platform,
-            &self.traits.read(settings, real_name),
-        );
+        let traits = self.traits.read(settings, real_name);
+        match self.node_kind {
+            Some(kind) => platform::add(&mut pool, kind, &traits),
+            None => platform::apply(&mut pool, self.platform, &traits),
+        }
         pool
     }
 
@@ -321,6 +324,7 @@ impl TraitPaths {
             arm_taint: optional(settings, &self.arm_taint),
             critical: optional(settings, &self.critical),
             mode: optional(settings, &self.mode),
+            script: optional(settings, &self.script),
             real_name: Some(real_name),
             ..Traits::default()
         }
