@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Answer, Cluster, OneOrMany, Platform, Source, keys, table};
+use super::{Answer, OneOrMany, Platform, Source, table};
 
 /// Who sets a node up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -106,16 +106,6 @@ struct PluginRow {
     _source: Source,
 }
 
-impl PluginRow {
-    fn is_about(&self, cluster: &Cluster) -> bool {
-        if self.on != cluster.platform {
-            return false;
-        }
-        let mut labels = cluster.pools.iter().flat_map(|pool| pool.labels.keys());
-        self.node_labels.is_empty() || labels.any(|key| keys::matches_any(&self.node_labels, key))
-    }
-}
-
 /// PriorityClasses that a platform allows only in a namespace whose ResourceQuota covers them.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -156,17 +146,21 @@ pub fn toleration_rows(platform: Platform) -> impl Iterator<Item = &'static Tole
         .filter(move |row| row.on == platform)
 }
 
-/// Whether a cluster's platform switches an admission plugin on.
-pub fn runs(cluster: &Cluster, plugin: Plugin) -> Answer {
-    if cluster.platform == Platform::Unknown {
+/// Whether a platform switches an admission plugin on. `has_label` says if a node has a label that matches one of the patterns.
+pub fn runs(platform: Platform, plugin: Plugin, has_label: impl Fn(&[String]) -> bool) -> Answer {
+    if platform == Platform::Unknown {
         return Answer::Maybe;
     }
-    for row in &TABLE.plugins {
-        if row.runs.contains(&plugin) && row.is_about(cluster) {
-            return Answer::Yes;
-        }
-        if row.may_run.contains(&plugin) && row.is_about(cluster) {
-            return Answer::Maybe;
+    for row in TABLE.plugins.iter().filter(|row| row.on == platform) {
+        let answer = if row.runs.contains(&plugin) {
+            Answer::Yes
+        } else if row.may_run.contains(&plugin) {
+            Answer::Maybe
+        } else {
+            continue;
+        };
+        if row.node_labels.is_empty() || has_label(&row.node_labels) {
+            return answer;
         }
     }
     Answer::No

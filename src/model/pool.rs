@@ -6,9 +6,10 @@ use std::fmt;
 use derive_where::derive_where;
 use itertools::Itertools;
 
+use super::platforms::{self, Plugin};
 use super::{
-    Assumption, AssumptionKind, Capacity, Cause, Effect, KubernetesVersion, Operator, Platform,
-    Requirement, Scope, Span, Str, Taint, Text, Toleration, Unknown, keys, names,
+    Answer, Assumption, AssumptionKind, Capacity, Cause, Effect, KubernetesVersion, Operator,
+    Platform, Requirement, Scope, Span, Str, Taint, Text, Toleration, Unknown, keys, names,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -404,6 +405,14 @@ impl Cluster {
             platform: Platform::Other,
             span: span.clone(),
         }
+    }
+
+    /// Whether its platform switches an admission plugin on.
+    pub fn platform_runs(&self, plugin: Plugin) -> Answer {
+        platforms::runs(self.platform, plugin, |patterns| {
+            let mut labels = self.pools.iter().flat_map(|pool| pool.labels.keys());
+            labels.any(|key| keys::matches_any(patterns, key))
+        })
     }
 
     /// Whether a command or a template that makes or labels nodes, and is not understood, has this label value as a

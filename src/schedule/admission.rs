@@ -158,7 +158,7 @@ fn runs(plugin: Plugin, cluster: Option<&Cluster>, injections: &[&Injection]) ->
     if is_set {
         return Answer::Yes;
     }
-    cluster.map_or(Answer::Maybe, |cluster| platforms::runs(cluster, plugin))
+    cluster.map_or(Answer::Maybe, |cluster| cluster.platform_runs(plugin))
 }
 
 /// Whether [`admit`] surely gives the same pod on both clusters.
@@ -184,8 +184,7 @@ pub fn admit_alike(workload: &Workload, clusters: [&Cluster; 2], policies: &Poli
 
 fn tolerates_resources_alike(pod: &Pod, [first, second]: [&Cluster; 2]) -> bool {
     let plugin = Plugin::ExtendedResourceToleration;
-    pod.extended_resources.is_empty()
-        || platforms::runs(first, plugin) == platforms::runs(second, plugin)
+    pod.extended_resources.is_empty() || first.platform_runs(plugin) == second.platform_runs(plugin)
 }
 
 /// Whether admission looks for a class, a quota or a queue, which one cluster may have and another lack.
