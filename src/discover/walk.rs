@@ -1,12 +1,13 @@
 //! Walks the working tree as git does. `.gitignore` never hides a tracked file, and a repository
 //! inside the repository is entered only if it is a submodule.
 
+use std::fs::{DirEntry, FileType};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use walkdir::{DirEntry, WalkDir};
 
 use super::file_system::FileSystem;
 use super::git::{self, Index, Repository};
@@ -29,6 +30,21 @@ struct Walk<'a> {
     start: &'a Path,
     exclude: &'a Globs,
     disk: &'a dyn FileSystem,
+}
+
+struct Entry {
+    path: PathBuf,
+    /// That of a link itself, not of what it leads to.
+    file_type: FileType,
+}
+
+impl Entry {
+    fn new(entry: DirEntry) -> io::Result<Self> {
+        Ok(Self {
+            path: entry.path(),
+            file_type: entry.file_type()?,
+        })
+    }
 }
 
 impl Walker {
@@ -94,13 +110,7 @@ impl Walker {
     /// Lists a folder, and then its subfolders side by side. `ignores` are the ignore files that it inherits.
     fn unignored_files(&self, walk: Walk, folder: &Path, mut ignores: IgnoreFiles) -> Listing {
         let mut listing = Listing::default();
-        let mut entries = Vec::new();
-        for entry in WalkDir::new(folder).min_depth(1).max_depth(1) {
-            match entry {
-                Ok(entry) => entries.push(entry),
-                Err(error) => skip_unreadable(&mut listing, folder, error),
-            }
-        }
+        let entries = entries_of(folder, &mut listing);
         if has_entry(&entries, ".git") {
             if folder != walk.start && self.is_separate_repository(folder) {
                 listing.skip(folder, Cause::NestedRepository);
@@ -113,8 +123,8 @@ impl Walker {
         }
         let mut subfolders = Vec::new();
         for entry in &entries {
-            let path = entry.path();
-            if !entry.file_type().is_dir() {
+            let path = &entry.path;
+            if !entry.file_type.is_dir() {
                 if !walk.exclude.matches(path) && !ignores.hide(path, false) {
                     add_entry(&mut listing, entry, walk.disk);
                 }
@@ -175,25 +185,34 @@ impl Walker {
     }
 }
 
-fn has_entry(entries: &[DirEntry], name: &str) -> bool {
+/// What lies directly in a folder. Whatever cannot be listed is noted as skipped.
+fn entries_of(folder: &Path, listing: &mut Listing) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    match folder.read_dir() {
+        Ok(found) => {
+            for entry in found {
+                match entry.and_then(Entry::new) {
+                    Ok(entry) => entries.push(entry),
+                    Err(error) => listing.skip(folder, ReadError::from(error)),
+                }
+            }
+        }
+        Err(error) => listing.skip(folder, ReadError::from(error)),
+    }
+    entries
+}
+
+fn has_entry(entries: &[Entry], name: &str) -> bool {
     entries
         .iter()
-        .any(|entry| paths::file_name(entry.path()) == name)
+        .any(|entry| paths::file_name(&entry.path) == name)
 }
 
-fn add_entry(listing: &mut Listing, entry: &DirEntry, disk: &dyn FileSystem) {
-    if entry.file_type().is_file() {
-        listing.add_file(entry.path());
+fn add_entry(listing: &mut Listing, entry: &Entry, disk: &dyn FileSystem) {
+    if entry.file_type.is_file() {
+        listing.add_file(&entry.path);
     } else {
-        listing.add(entry.path(), disk.kind(entry.path()));
-    }
-}
-
-fn skip_unreadable(listing: &mut Listing, start: &Path, error: walkdir::Error) {
-    let path = error.path().unwrap_or(start).to_owned();
-    // Any other error is a loop of links, and the walk follows no links.
-    if let Some(error) = error.into_io_error() {
-        listing.skip(&path, ReadError::from(error));
+        listing.add(&entry.path, disk.kind(&entry.path));
     }
 }
 

@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
-use walkdir::{DirEntry, WalkDir};
 
 use super::file_system::{FileSystem, OpenFile};
 use super::git::{self, Index};
@@ -128,8 +127,10 @@ impl FileSystem for WorkingTree {
     }
 
     fn children(&self, folder: &Path) -> Vec<PathBuf> {
-        let entries = WalkDir::new(folder).min_depth(1).max_depth(1).into_iter();
-        entries.flatten().map(DirEntry::into_path).collect()
+        let Ok(entries) = folder.read_dir() else {
+            return Vec::new();
+        };
+        entries.flatten().map(|entry| entry.path()).collect()
     }
 
     fn walk(&self, folder: &Path, exclude: &Globs) -> Listing {
