@@ -187,17 +187,19 @@ impl Walker {
 
 /// What lies directly in a folder. Whatever cannot be listed is noted as skipped.
 fn entries_of(folder: &Path, listing: &mut Listing) -> Vec<Entry> {
-    let mut entries = Vec::new();
-    match folder.read_dir() {
-        Ok(found) => {
-            for entry in found {
-                match entry.and_then(Entry::new) {
-                    Ok(entry) => entries.push(entry),
-                    Err(error) => listing.skip(folder, ReadError::from(error)),
-                }
-            }
+    let found = match folder.read_dir() {
+        Ok(found) => found,
+        Err(error) => {
+            listing.skip(folder, ReadError::from(error));
+            return Vec::new();
         }
-        Err(error) => listing.skip(folder, ReadError::from(error)),
+    };
+    let mut entries = Vec::new();
+    for entry in found {
+        match entry.and_then(Entry::new) {
+            Ok(entry) => entries.push(entry),
+            Err(error) => listing.skip(folder, ReadError::from(error)),
+        }
     }
     entries
 }
