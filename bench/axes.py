@@ -74,6 +74,16 @@ def pinned(count: int) -> Files:
     return {"nodes.yaml": "".join(map(node, range(count))), "apps.yaml": "".join(apps)}
 
 
+def gpu_pods(count: int) -> Files:
+    status = "status: {allocatable: {cpu: 8, memory: 32Gi, pods: 110, nvidia.com/gpu: 8}}\n"
+    request = "resources: {limits: {nvidia.com/gpu: 1}}"
+    return {
+        ".taintlint.yaml": "clusters:\n  metal: {platform: other, nodes: [nodes.yaml], workloads: [apps.yaml]}\n",
+        "nodes.yaml": "".join(node(index) + status for index in range(count)),
+        "apps.yaml": "".join(deployment(f"app-{index}", container=request) for index in range(count)),
+    }
+
+
 def constrained(count: int) -> Files:
     def app(index: int) -> str:
         name = f"app-{index}"
@@ -313,5 +323,6 @@ AXES = [
     Axis("nodes with a pod pinned to each, in `matrix`", 5000, pinned, ("matrix", "--format", "json")),
     Axis("workloads with a spread, pod affinity and a host port", 5000, constrained),
     Axis("nodes with a local volume on each", 5000, local_volumes),
+    Axis("nodes and as many workloads that request a GPU", 5000, gpu_pods),
     Axis("Karpenter machine types", 10_000, karpenter_types),
 ]

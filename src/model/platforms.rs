@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Answer, OneOrMany, Platform, Source, table};
+use super::{OneOrMany, Platform, Source, table};
 
 /// Who sets a node up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -146,24 +146,23 @@ pub fn toleration_rows(platform: Platform) -> impl Iterator<Item = &'static Tole
         .filter(move |row| row.on == platform)
 }
 
-/// Whether a platform switches an admission plugin on. `has_label` says if a node has a label that matches one of the patterns.
-pub fn runs(platform: Platform, plugin: Plugin, has_label: impl Fn(&[String]) -> bool) -> Answer {
-    if platform == Platform::Unknown {
-        return Answer::Maybe;
-    }
+/// The admission plugins of one cluster's platform.
+#[derive(Debug, Default)]
+pub struct Plugins {
+    pub running: Vec<Plugin>,
+    pub perhaps_running: Vec<Plugin>,
+}
+
+/// `has_label` says if a node has a label that matches one of the patterns.
+pub fn plugins(platform: Platform, has_label: impl Fn(&[String]) -> bool) -> Plugins {
+    let mut plugins = Plugins::default();
     for row in TABLE.plugins.iter().filter(|row| row.on == platform) {
-        let answer = if row.runs.contains(&plugin) {
-            Answer::Yes
-        } else if row.may_run.contains(&plugin) {
-            Answer::Maybe
-        } else {
-            continue;
-        };
         if row.node_labels.is_empty() || has_label(&row.node_labels) {
-            return answer;
+            plugins.running.extend(&row.runs);
+            plugins.perhaps_running.extend(&row.may_run);
         }
     }
-    Answer::No
+    plugins
 }
 
 pub fn limited_priority(platform: Platform, class: &str) -> Option<&'static PriorityRow> {

@@ -6,10 +6,11 @@ use std::fmt;
 use derive_where::derive_where;
 use itertools::Itertools;
 
-use super::platforms::{self, Plugin};
+use super::platforms::{self, Plugin, Plugins};
 use super::{
-    Answer, Assumption, AssumptionKind, Capacity, Cause, Effect, KubernetesVersion, Operator,
-    Platform, Requirement, Scope, Span, Str, Taint, Text, Toleration, Unknown, keys, names,
+    Answer, Assumption, AssumptionKind, Cached, Capacity, Cause, Effect, KubernetesVersion,
+    Operator, Platform, Requirement, Scope, Span, Str, Taint, Text, Toleration, Unknown, keys,
+    names,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -388,6 +389,8 @@ pub struct Cluster {
     /// It runs on a developer's machine, or is declared among tests or examples.
     pub is_for_trying_out: bool,
     pub platform: Platform,
+    /// Its platform's admission plugins, once a pod has been admitted. Finding them takes a look at every node.
+    pub plugins: Cached<Plugins>,
     pub span: Span,
 }
 
@@ -403,16 +406,28 @@ impl Cluster {
             kubernetes_version: None,
             is_for_trying_out: false,
             platform: Platform::Other,
+            plugins: Cached::default(),
             span: span.clone(),
         }
     }
 
     /// Whether its platform switches an admission plugin on.
     pub fn platform_runs(&self, plugin: Plugin) -> Answer {
-        platforms::runs(self.platform, plugin, |patterns| {
-            let mut labels = self.pools.iter().flat_map(|pool| pool.labels.keys());
-            labels.any(|key| keys::matches_any(patterns, key))
-        })
+        let plugins = self.plugins.0.get_or_init(|| {
+            platforms::plugins(self.platform, |patterns| self.has_label_key(patterns))
+        });
+        if plugins.running.contains(&plugin) {
+            Answer::Yes
+        } else if self.platform == Platform::Unknown || plugins.perhaps_running.contains(&plugin) {
+            Answer::Maybe
+        } else {
+            Answer::No
+        }
+    }
+
+    fn has_label_key(&self, patterns: &[String]) -> bool {
+        let mut labels = self.pools.iter().flat_map(|pool| pool.labels.keys());
+        labels.any(|key| keys::matches_any(patterns, key))
     }
 
     /// Whether a command or a template that makes or labels nodes, and is not understood, has this label value as a

@@ -84,13 +84,11 @@ pub fn admit(workload: &Workload, cluster: Option<&Cluster>, policies: &Policies
     for injection in &plugins {
         admitted.inject(injection, workload, selects_by_namespace);
     }
-    if !pod.extended_resources.is_empty() {
-        let grantor = Grantor::ExtendedResourceToleration;
-        match runs(Plugin::ExtendedResourceToleration, cluster, &plugins) {
-            Answer::Yes => admitted.add_for_extended_resources(pod, Grant::Added(grantor)),
-            Answer::Maybe => admitted.add_for_extended_resources(pod, Grant::Perhaps(grantor)),
-            Answer::No => {}
-        }
+    let grantor = Grantor::ExtendedResourceToleration;
+    match runs(Plugin::ExtendedResourceToleration, cluster, &plugins) {
+        Answer::Yes => admitted.add_for_extended_resources(pod, Grant::Added(grantor)),
+        Answer::Maybe => admitted.add_for_extended_resources(pod, Grant::Perhaps(grantor)),
+        Answer::No => {}
     }
     if let Some(name) = &mutated.runtime_class {
         admitted.add_runtime_class(name, policies, pod.daemon);
