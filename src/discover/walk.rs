@@ -185,7 +185,7 @@ impl Walker {
     }
 }
 
-/// What lies directly in a folder. Whatever cannot be listed is noted as skipped.
+/// What lies directly in a folder, by name. Whatever cannot be listed is noted as skipped.
 fn entries_of(folder: &Path, listing: &mut Listing) -> Vec<Entry> {
     let found = match folder.read_dir() {
         Ok(found) => found,
@@ -201,6 +201,8 @@ fn entries_of(folder: &Path, listing: &mut Listing) -> Vec<Entry> {
             Err(error) => listing.skip(folder, ReadError::from(error)),
         }
     }
+    // The whole listing is sorted later, which is far quicker if it is nearly in order.
+    entries.sort_unstable_by(|left, right| left.path.as_os_str().cmp(right.path.as_os_str()));
     entries
 }
 
