@@ -43,6 +43,17 @@ struct Siblings {
 
 impl Folders {
     pub fn new(layout: Layout, declarations: &[Declaration]) -> Self {
+        let (mut folders, named_files) = rayon::join(
+            || Self::without_file_names(layout, declarations),
+            || files_named_for_environments(layout.files),
+        );
+        for (file, environments) in named_files {
+            folders.siblings_mut(file).environments.extend(environments);
+        }
+        folders
+    }
+
+    fn without_file_names(layout: Layout, declarations: &[Declaration]) -> Self {
         let base = Base::new(layout.base);
         let all_folders = folders_of(&base, layout.files);
         let finder = Finder {
@@ -72,20 +83,12 @@ impl Folders {
             if folders.platform_of(folder).is_some() {
                 folders.siblings_mut(folder).platform_count += 1;
             }
-            folders.add_environments(folder, folders.environments_in_name(folder));
-        }
-        let files = layout.files.par_iter();
-        let of_files: Vec<_> = files.map(|file| environments::of_file(file)).collect();
-        for (file, environments) in layout.files.iter().zip(of_files) {
-            folders.add_environments(file, environments);
+            for environment in folders.environments_in_name(folder) {
+                let siblings = folders.siblings_mut(folder);
+                siblings.environments.insert(environment);
+            }
         }
         folders
-    }
-
-    fn add_environments(&mut self, path: &Path, environments: Vec<&'static str>) {
-        if !environments.is_empty() {
-            self.siblings_mut(path).environments.extend(environments);
-        }
     }
 
     /// What is known of a path and those beside it.
@@ -233,6 +236,14 @@ impl Folders {
         }
         false
     }
+}
+
+fn files_named_for_environments(files: &[PathBuf]) -> Vec<(&Path, Vec<&'static str>)> {
+    files
+        .par_iter()
+        .map(|file| (file.as_path(), environments::of_file(file)))
+        .filter(|(_, environments)| !environments.is_empty())
+        .collect()
 }
 
 /// Every folder below the base that holds one of these files, at any depth.
