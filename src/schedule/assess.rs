@@ -18,6 +18,9 @@ use crate::model::{
     AssumptionKind, Cluster, ClusterId, Mutation, Policies, Requirement, Workload, WorkloadId, keys,
 };
 
+/// With more, one core sits idle while another finishes. With fewer, an [`Assessor`] has few verdicts to use again.
+const WORKLOADS_AT_A_TIME: usize = 1000;
+
 pub fn assess(
     clusters: Vec<Cluster>,
     index: &ClusterIndex,
@@ -29,13 +32,16 @@ pub fn assess(
     let confirmed = Confirmed(confirmed.into());
     confirmed.drop_hidden_tolerations(&mut workloads);
     scope_policies(&mut policies, &clusters, index);
-    let asked = selected_keys(&workloads, &policies);
+    let (asked, pairings) = rayon::join(
+        || selected_keys(&workloads, &policies),
+        || pair(&workloads, index),
+    );
     let last_run = cache.map(|cache| cache.last_run(&clusters, &policies, &asked));
     let distinct = clusters
         .par_iter()
         .map(|cluster| DistinctPools::new(cluster, &asked))
         .collect();
-    let (workloads, pairings) = without_repeats(&workloads, &pair(&workloads, index));
+    let (workloads, pairings) = without_repeats(&workloads, &pairings);
     let mut survey = Survey {
         by_cluster: vec![Vec::new(); clusters.len()],
         clusters,
@@ -68,6 +74,7 @@ pub fn assess(
 fn targets(survey: &Survey, pairings: &[Pairings]) -> Vec<Vec<Target>> {
     pairings
         .par_iter()
+        .with_max_len(WORKLOADS_AT_A_TIME)
         .enumerate()
         .map_init(
             || Assessor::new(survey),
