@@ -50,10 +50,10 @@ pub struct Listing {
 
 impl Listing {
     /// Adds a regular file, unless its name shows that taintlint has no use for it.
-    pub(super) fn add_file(&mut self, path: &Path) {
-        if let Some(kind) = FileKind::of(path) {
+    pub(super) fn add_file(&mut self, path: PathBuf) {
+        if let Some(kind) = FileKind::of(&path) {
             self.files.push(Listed {
-                path: path.to_owned(),
+                path,
                 kind,
                 named: false,
             });
@@ -63,7 +63,7 @@ impl Listing {
     /// Adds a path that may be a link, a pipe or a device. `target` is what it leads to.
     pub(super) fn add(&mut self, path: &Path, target: Result<EntryKind, ReadError>) {
         match target {
-            Ok(EntryKind::File) => self.add_file(path),
+            Ok(EntryKind::File) => self.add_file(path.to_owned()),
             Ok(EntryKind::Folder) => self.skip(path, Cause::LinkedFolder),
             Err(error) if FileKind::of(path).is_some() => self.skip(path, error),
             Err(_) => {}

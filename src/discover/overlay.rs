@@ -85,7 +85,7 @@ impl FileSystem for Overlay {
         };
         for path in new_files {
             if !exclude.matches(path) && !is_in_tool_folder(path, folder) {
-                listing.add_file(path);
+                listing.add_file(path.to_owned());
             }
         }
         listing

@@ -122,7 +122,7 @@ impl Walker {
             ignores.extend(self.gitignore(folder));
         }
         let mut subfolders = Vec::new();
-        for entry in &entries {
+        for entry in entries {
             let path = &entry.path;
             if !entry.file_type.is_dir() {
                 if !walk.exclude.matches(path) && !ignores.hide(path, false) {
@@ -132,7 +132,7 @@ impl Walker {
                 && !walk.exclude.matches_all_in(path)
                 && !ignores.hide(path, true)
             {
-                subfolders.push(path);
+                subfolders.push(entry.path);
             }
         }
         let below = subfolders
@@ -212,9 +212,9 @@ fn has_entry(entries: &[Entry], name: &str) -> bool {
         .any(|entry| paths::file_name(&entry.path) == name)
 }
 
-fn add_entry(listing: &mut Listing, entry: &Entry, disk: &dyn FileSystem) {
+fn add_entry(listing: &mut Listing, entry: Entry, disk: &dyn FileSystem) {
     if entry.file_type.is_file() {
-        listing.add_file(&entry.path);
+        listing.add_file(entry.path);
     } else {
         listing.add(&entry.path, disk.kind(&entry.path));
     }
