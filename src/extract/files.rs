@@ -238,25 +238,25 @@ fn is_script(text: &str) -> bool {
 }
 
 fn read_yaml(context: Context, source: &Arc<SourceFile>, file_use: FileUse, out: &mut Inventory) {
-    let origin = origin_of(&source.path);
+    let path = &source.path;
     let parsed = parse(context, source, file_use);
     // Pipelines, playbooks and Skaffold files may hold commands. Kubernetes objects are not searched for any.
     if api_version(source, &parsed).is_none_or(|version| version.starts_with("skaffold/")) {
         programs::read(source, out);
-        signs::in_text(&mut Reader::new(context, &origin, out), source);
+        signs::in_text(&mut Reader::new(context, &origin_of(path), out), source);
+    }
+    if parsed.is_empty() {
+        return log(path, "passed over: no document in it bears on scheduling");
     }
     let outcome = match file_use {
-        _ if parsed.documents.is_empty() && parsed.broken.is_empty() => {
-            "passed over: no document in it bears on scheduling"
-        }
         FileUse::Part => "read as YAML that a build uses, for its spelling only",
         FileUse::Template => "read as a template of a chart that was not rendered",
         FileUse::Whole | FileUse::Unlisted | FileUse::Unrelated => {
             "read as YAML that is applied as it stands"
         }
     };
-    log(&source.path, outcome);
-    parsed::documents(context, &parsed, &origin, out);
+    log(path, outcome);
+    parsed::documents(context, &parsed, &origin_of(path), out);
 }
 
 /// The file's first `apiVersion`. In flow style the key does not start a line, so only the parser finds it.
@@ -294,7 +294,7 @@ fn read_template(context: Context, source: &Arc<SourceFile>, out: &mut Inventory
             || is_relevant_object(context, document)
             || makes_yaml && may_be_values(document)
     });
-    if !parsed.documents.is_empty() || !parsed.broken.is_empty() {
+    if !parsed.is_empty() {
         log(&source.path, "read as a template of YAML");
         out.ignores.extend(ignores::find(source));
         parsed::documents(context, &parsed, &origin_of(&source.path), out);

@@ -39,6 +39,10 @@ pub struct Parsed {
 }
 
 impl Parsed {
+    pub fn is_empty(&self) -> bool {
+        self.documents.is_empty() && self.broken.is_empty()
+    }
+
     /// Fails unless every document parsed.
     pub fn whole(self) -> Result<Self, Unknown> {
         match self.broken.first() {
