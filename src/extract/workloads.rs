@@ -8,7 +8,7 @@ use crate::model::{
     AssumptionKind, Cause, Dropped, Grant, Grantor, Metadata, Str, Text, Toleration, Workload, keys,
 };
 use crate::render::{Document, Doubt, Shape, group_and_kind};
-use crate::syntax::Tree;
+use crate::syntax::{Entry, Tree};
 
 /// Each kind, and the path to its pod spec.
 const BUILT_IN: [(&str, &str); 9] = [
@@ -134,32 +134,25 @@ fn note_if_incomplete(root: &Tree, kind: &str, spec: &Tree, workload: &mut Workl
 
 /// The labels of a pod template, with the Kueue queue of its object. `None` if they are not all known.
 pub fn labels(template: Option<&Tree>, root: &Tree) -> Option<Vec<(Str, Text)>> {
-    let template = template?;
-    if template.at("metadata.labels").is_some_and(Tree::is_partial) {
-        return None;
-    }
+    let mut labels = pairs(template?, "metadata.labels")?;
     let queue = ["spec.jobTemplate.metadata.labels", "metadata.labels"]
         .into_iter()
         .find_map(|path| root.at(path)?.entry(keys::KUEUE_QUEUE));
-    let entries = template.entries_at("metadata.labels").iter().chain(queue);
-    Some(
-        entries
-            .map(|entry| (entry.key.clone(), entry.value.text()))
-            .collect(),
-    )
+    labels.extend(queue.map(pair));
+    Some(labels)
 }
 
 /// The entries of the map at `path`. `None` if they are not all known.
 fn pairs(holder: &Tree, path: &str) -> Option<Vec<(Str, Text)>> {
-    if holder.at(path).is_some_and(Tree::is_partial) {
-        return None;
+    match holder.at(path) {
+        Some(map) if map.is_partial() => None,
+        Some(map) => Some(map.entries().iter().map(pair).collect()),
+        None => Some(Vec::new()),
     }
-    let entries = holder.entries_at(path).iter();
-    Some(
-        entries
-            .map(|entry| (entry.key.clone(), entry.value.text()))
-            .collect(),
-    )
+}
+
+fn pair(entry: &Entry) -> (Str, Text) {
+    (entry.key.clone(), entry.value.text())
 }
 
 /// Adds what the build knows about a workload, and keeps it.
