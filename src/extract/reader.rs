@@ -1,5 +1,6 @@
 //! Reads fields of a known shape, and notes each way in which the text departs from it.
 
+use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -281,10 +282,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Flags a field that should stand somewhere else.
-    pub fn misplaced(&mut self, entry: &Entry, belongs: &str) {
+    pub fn misplaced(&mut self, entry: &Entry, belongs: impl Display) {
         let fault = Fault::Misplaced {
             field: entry.key.clone(),
-            belongs: belongs.into(),
+            belongs: belongs.to_string(),
         };
         self.flag(fault, &entry.key_span);
     }
@@ -398,10 +399,10 @@ pub const POD_FIELDS: &[&str] = &[
 pub const AFFINITIES: [&str; 3] = ["nodeAffinity", "podAffinity", "podAntiAffinity"];
 
 /// Flags a pod's scheduling field that stands outside the pod spec.
-pub fn flag_if_misplaced(reader: &mut Reader, entry: &Entry, pod_spec: &str) -> bool {
+pub fn flag_if_misplaced(reader: &mut Reader, entry: &Entry, pod_spec: impl Display) -> bool {
     let belongs = match entry.key.as_str() {
         _ if reader.is_loose() || entry.value.is_null() => return false,
-        field if POD_FIELDS.contains(&field) => pod_spec.to_owned(),
+        field if POD_FIELDS.contains(&field) => pod_spec.to_string(),
         field if AFFINITIES.contains(&field) => format!("`affinity` in {pod_spec}"),
         _ => return false,
     };

@@ -1,5 +1,7 @@
 //! Scheduling fields that are misspelt, or stand at the wrong depth. This is no general schema check.
 
+use std::fmt::Display;
+
 use super::fields::FIELDS;
 use super::sections::{PREFERRED, REQUIRED};
 use super::tolerations::TOLERATION_FIELDS;
@@ -52,14 +54,19 @@ const FREE_FORM: [&str; 6] = [
 ];
 
 /// Searches a part of an object in which no scheduling field belongs.
-fn check_bystander(reader: &mut Reader, entry: &Entry, pod_spec: &str) {
+fn check_bystander(reader: &mut Reader, entry: &Entry, pod_spec: impl Display + Copy) {
     if !flag_if_misplaced(reader, entry, pod_spec) && entry.key != "status" {
         let is_free_form = FREE_FORM.contains(&entry.key.as_str());
         check_below(reader, &entry.value, is_free_form, pod_spec);
     }
 }
 
-fn check_below(reader: &mut Reader, tree: &Tree, is_free_form: bool, pod_spec: &str) {
+fn check_below(
+    reader: &mut Reader,
+    tree: &Tree,
+    is_free_form: bool,
+    pod_spec: impl Display + Copy,
+) {
     for item in tree.items() {
         check_below(reader, item, is_free_form, pod_spec);
     }
@@ -77,13 +84,13 @@ fn holds_scheduling_field(tree: &Tree) -> bool {
 
 /// Checks each level from the top of an object down to its pod spec.
 pub fn check_surroundings(reader: &mut Reader, root: &Tree, path: &str) {
-    check_levels(reader, root, path, &format!("`{path}`"));
-    let belongs = format!("a container in `{path}`");
+    check_levels(reader, root, path, format_args!("`{path}`"));
+    let belongs = format_args!("a container in `{path}`");
     let mut level = root;
     for step in path.split('.') {
-        flag_resources(reader, level, &belongs);
+        flag_resources(reader, level, belongs);
         if let Some(metadata) = level.get("metadata") {
-            flag_resources(reader, metadata, &belongs);
+            flag_resources(reader, metadata, belongs);
         }
         let Some(next) = level.get(step) else { return };
         level = next;
@@ -91,7 +98,7 @@ pub fn check_surroundings(reader: &mut Reader, root: &Tree, path: &str) {
 }
 
 /// Flags the `resources` of a map that can have none.
-fn flag_resources(reader: &mut Reader, map: &Tree, belongs: &str) {
+fn flag_resources(reader: &mut Reader, map: &Tree, belongs: impl Display + Copy) {
     for entry in map.entries() {
         if containers::is_resources(entry) {
             reader.misplaced(entry, belongs);
@@ -101,10 +108,10 @@ fn flag_resources(reader: &mut Reader, map: &Tree, belongs: &str) {
 
 /// Checks the pod template of a custom resource.
 pub fn check_template(reader: &mut Reader, template: &Tree, path: &str) {
-    check_levels(reader, template, "spec", &format!("`{path}`"));
+    check_levels(reader, template, "spec", format_args!("`{path}`"));
 }
 
-fn check_levels(reader: &mut Reader, top: &Tree, path: &str, pod_spec: &str) {
+fn check_levels(reader: &mut Reader, top: &Tree, path: &str, pod_spec: impl Display + Copy) {
     let mut level = top;
     for step in path.split('.') {
         reader.check_duplicates(level, |first| {

@@ -97,7 +97,7 @@ pub fn check(reader: &mut Reader, root: &Tree) {
 fn check_depth(reader: &mut Reader, entry: &Entry) {
     let mut levels = LEVELS.into_iter();
     if let Some((home, ..)) = levels.find(|(.., fields)| fields.contains(&entry.key.as_str())) {
-        reader.misplaced(entry, &format!("`{home}`"));
+        reader.misplaced(entry, format!("`{home}`"));
     } else if entry.key == "kubelet" {
         reader.misplaced(entry, "the `spec` of the node class");
     }
