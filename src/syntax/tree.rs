@@ -13,6 +13,8 @@ pub struct Tree {
     pub span: Span,
 }
 
+// Otherwise the tag shares the last byte of a string, which makes each move of a value slow.
+#[repr(u64)]
 #[derive(Clone, Debug)]
 pub enum Value {
     Null,
