@@ -48,7 +48,11 @@ pub fn read(
     paths.append(&mut scan.snapshot_files);
     paths.sort();
     paths.dedup();
+    if paths.is_empty() {
+        return Snapshots::default();
+    }
 
+    let in_sight = FilesInSight::new(scan);
     let mut snapshots = Snapshots::default();
     let mut surroundings = Inventory::default();
     for path in paths {
@@ -62,7 +66,7 @@ pub fn read(
         };
         match found {
             Ok(mut found) => {
-                mark_pools_out_of_sight(&mut found.snapshot, files, inputs, scan);
+                in_sight.mark_pools(&mut found.snapshot, files, inputs);
                 drop_declared(&mut found.surroundings, &scan.inventory.deployed);
                 snapshots.sound.push(Arc::new(found.snapshot));
                 surroundings.absorb(Inventory {
@@ -88,27 +92,36 @@ fn read_file(context: Context, path: &Path) -> Result<Found, Box<Finding>> {
     }
 }
 
-/// A pool is gone only if this run has read the file that declared it, or that file is gone too.
-fn mark_pools_out_of_sight(snapshot: &mut Snapshot, files: &Files, inputs: &Inputs, scan: &Scan) {
-    let listed: FxHashSet<_> = scan.listed.iter().collect();
-    let mut unread = FxHashSet::default();
-    for skipped in &scan.inventory.skipped {
-        // An unknown pool stands for what a file with one unread part may hold.
-        if skipped.line.is_none() || skipped.cause == Cause::Template {
-            unread.insert(skipped.path.as_path());
+/// The files that a run has come across, and those of them that it could not read.
+struct FilesInSight<'a> {
+    listed: FxHashSet<&'a Path>,
+    unread: FxHashSet<&'a Path>,
+}
+
+impl<'a> FilesInSight<'a> {
+    fn new(scan: &'a Scan) -> Self {
+        let mut unread = FxHashSet::default();
+        for skipped in &scan.inventory.skipped {
+            // An unknown pool stands for what a file with one unread part may hold.
+            if skipped.line.is_none() || skipped.cause == Cause::Template {
+                unread.insert(skipped.path.as_path());
+            }
         }
+        let listed = scan.listed.iter().map(PathBuf::as_path).collect();
+        Self { listed, unread }
     }
-    for earlier in snapshot
-        .pools
-        .iter_mut()
-        .flat_map(|record| &mut record.earlier)
-    {
-        let file = &earlier.file;
-        let is_in_unrendered_chart =
-            !inputs.covers(file) && file.ancestors().any(|above| helm::is_chart(files, above));
-        earlier.is_in_sight = (listed.contains(file) || !files.is_file(file))
-            && !file.ancestors().any(|above| unread.contains(above))
-            && !is_in_unrendered_chart;
+
+    /// A pool is gone only if this run has read the file that declared it, or that file is gone too.
+    fn mark_pools(&self, snapshot: &mut Snapshot, files: &Files, inputs: &Inputs) {
+        let pools = snapshot.pools.iter_mut();
+        for earlier in pools.flat_map(|record| &mut record.earlier) {
+            let file = earlier.file.as_path();
+            let is_in_unrendered_chart =
+                !inputs.covers(file) && file.ancestors().any(|above| helm::is_chart(files, above));
+            earlier.is_in_sight = (self.listed.contains(file) || !files.is_file(file))
+                && !file.ancestors().any(|above| self.unread.contains(above))
+                && !is_in_unrendered_chart;
+        }
     }
 }
 
