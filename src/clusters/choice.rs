@@ -31,7 +31,8 @@ impl ClusterIndex {
         if is_any_given {
             candidates.retain(|&id| self[id].is_given);
         }
-        let in_same_file = self.among(&candidates, |cluster| cluster.home == origin.home);
+        let home = origin.home.as_os_str();
+        let in_same_file = self.among(&candidates, |cluster| cluster.home.as_os_str() == home);
         if !in_same_file.is_empty() && !self.has_named_destination(origin, &candidates) {
             return Ok(Choice::new(Basis::SameFile, in_same_file));
         }
