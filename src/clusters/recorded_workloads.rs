@@ -4,14 +4,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::ClusterIndex;
 use crate::model::{ClusterId, Object, Origin, RecordedWorkload, Snapshot, Workload};
 
 /// A kind, a name, and the namespace if one is written.
 type Key<'a> = (&'a str, &'a str, Option<&'a str>);
+
+type ClusterSnapshot = (ClusterId, Arc<Snapshot>);
 
 /// The origins of the repository's workloads, by their objects and by their Helm releases.
 struct Declared<'a>(FxHashMap<Key<'a>, Vec<&'a Origin>>);
@@ -22,7 +23,7 @@ impl<'a> Declared<'a> {
         for workload in workloads {
             let object = &workload.object;
             let namespace = object.namespace.as_deref();
-            let mut keys = vec![(object.kind.as_str(), object.name.as_str(), namespace)];
+            let mut keys = vec![key(object, namespace)];
             if let Some(release) = &workload.origin.release {
                 keys.push((Object::RELEASE, release, namespace));
             }
@@ -33,33 +34,46 @@ impl<'a> Declared<'a> {
         Self(by_key)
     }
 
-    /// For each workload of a snapshot, the origins that declare it.
-    fn matches(&self, snapshot: &'a Snapshot) -> Vec<Vec<&'a Origin>> {
-        let mut namespaces = FxHashMap::<_, BTreeSet<_>>::default();
-        for object in snapshot.workloads.iter().flat_map(identities) {
-            let with_name = namespaces.entry((&object.kind, &object.name)).or_default();
-            with_name.insert(object.namespace());
-        }
-        let mut matches = Vec::new();
-        for recorded in &snapshot.workloads {
-            let mut origins = Vec::new();
-            for object in identities(recorded) {
-                origins.extend(self.origins(object, Some(object.namespace())));
-                // What names no namespace may be applied to any, but it is not the namesake in each of several.
-                let is_unique = namespaces[&(&object.kind, &object.name)].len() == 1;
-                if is_unique || object.namespace() == "default" {
-                    origins.extend(self.origins(object, None));
-                }
-            }
-            matches.push(origins);
-        }
-        matches
+    fn origins(&self, key: &Key<'a>) -> impl Iterator<Item = &'a Origin> {
+        self.0.get(key).into_iter().flatten().copied()
     }
 
-    fn origins(&self, object: &'a Object, namespace: Option<&'a str>) -> &[&'a Origin] {
-        let key = (object.kind.as_str(), object.name.as_str(), namespace);
-        self.0.get(&key).map_or(&[], Vec::as_slice)
+    /// `None` if the keys lead to several files. Two overlays of one base both match, and only one of them can be what
+    /// runs there.
+    fn only_origin(&self, keys: &[Key<'a>]) -> Option<&'a Origin> {
+        let mut origins = keys.iter().flat_map(|key| self.origins(key));
+        let first = origins.next()?;
+        origins
+            .all(|origin| origin.home == first.home)
+            .then_some(first)
     }
+}
+
+fn key<'a>(object: &'a Object, namespace: Option<&'a str>) -> Key<'a> {
+    (&object.kind, &object.name, namespace)
+}
+
+/// Each workload of a snapshot, with the keys under which a repository may declare it.
+fn keyed_workloads(snapshot: &Snapshot) -> Vec<(&RecordedWorkload, Vec<Key<'_>>)> {
+    let mut namespaces = FxHashMap::<_, BTreeSet<_>>::default();
+    for object in snapshot.workloads.iter().flat_map(identities) {
+        let with_name = namespaces.entry((&object.kind, &object.name)).or_default();
+        with_name.insert(object.namespace());
+    }
+    let mut keyed = Vec::new();
+    for recorded in &snapshot.workloads {
+        let mut keys = Vec::new();
+        for object in identities(recorded) {
+            keys.push(key(object, Some(object.namespace())));
+            // What names no namespace may be applied to any, but it is not the namesake in each of several.
+            let is_unique = namespaces[&(&object.kind, &object.name)].len() == 1;
+            if is_unique || object.namespace() == "default" {
+                keys.push(key(object, None));
+            }
+        }
+        keyed.push((recorded, keys));
+    }
+    keyed
 }
 
 /// The objects by which a repository may declare a recorded workload.
@@ -79,33 +93,38 @@ impl ClusterIndex {
             return Vec::new();
         }
         let declared = Declared::new(declared);
-        let matches = snapshots
-            .iter()
-            .map(|(_, snapshot)| declared.matches(snapshot))
-            .collect_vec();
+        self.note_sightings(&declared, &snapshots);
+        self.only_recorded(&declared, &snapshots)
+    }
+
+    fn note_sightings<'a>(&mut self, declared: &Declared<'a>, snapshots: &'a [ClusterSnapshot]) {
         let mut pairings_by_origin = FxHashMap::default();
-        for ((id, _), origins_by_workload) in snapshots.iter().zip(&matches) {
-            for origins in origins_by_workload {
-                // Two overlays of one base both match, and only one of them can be what runs there.
-                if origins.iter().map(|origin| &origin.home).all_equal()
-                    && let Some(origin) = origins.first()
-                {
+        for (id, snapshot) in snapshots {
+            for (_, keys) in keyed_workloads(snapshot) {
+                if let Some(origin) = declared.only_origin(&keys) {
                     let by_layout = pairings_by_origin
-                        .entry(*origin)
+                        .entry(origin)
                         .or_insert_with(|| self.pairings_by_layout(origin));
                     self.sightings.add(origin, by_layout, *id);
                 }
             }
         }
+    }
 
-        let mut clusters_by_origin = FxHashMap::default();
+    fn only_recorded<'a>(
+        &self,
+        declared: &Declared<'a>,
+        snapshots: &'a [ClusterSnapshot],
+    ) -> Vec<Arc<Workload>> {
+        // The clusters of a fleet run the same workloads, so the same keys come up in each snapshot.
+        let mut clusters_by_key = FxHashMap::default();
         let mut only_recorded = Vec::new();
-        for ((id, snapshot), origins_by_workload) in snapshots.iter().zip(matches) {
-            for (recorded, origins) in snapshot.workloads.iter().zip(origins_by_workload) {
-                let is_declared = origins.into_iter().any(|origin| {
-                    let clusters = clusters_by_origin.entry(origin);
-                    clusters
-                        .or_insert_with(|| self.clusters_of(origin))
+        for (id, snapshot) in snapshots {
+            for (recorded, keys) in keyed_workloads(snapshot) {
+                let is_declared = keys.into_iter().any(|key| {
+                    clusters_by_key
+                        .entry(key)
+                        .or_insert_with(|| self.clusters_of_all(declared.origins(&key)))
                         .contains(id)
                 });
                 if !is_declared && !recorded.was_declared {
@@ -114,5 +133,14 @@ impl ClusterIndex {
             }
         }
         only_recorded
+    }
+
+    fn clusters_of_all<'a>(
+        &self,
+        origins: impl Iterator<Item = &'a Origin>,
+    ) -> FxHashSet<ClusterId> {
+        origins
+            .flat_map(|origin| self.clusters_of(origin))
+            .collect()
     }
 }
