@@ -19,9 +19,9 @@ use crate::model::{Declaration, EntryPoint, Founding};
 
 /// The name of the cluster that a folder or a file stands for.
 pub fn name(path: &Path) -> &str {
-    file_name(path)
-        .trim_end_matches(".yaml")
-        .trim_end_matches(".yml")
+    let name = file_name(path);
+    let stem = name.strip_suffix(".yaml").or(name.strip_suffix(".yml"));
+    stem.unwrap_or(name)
 }
 
 pub struct Finder<'a> {
