@@ -61,6 +61,17 @@ managedNodeGroups: [{{name: general}}]
     return files
 
 
+def cluster_snapshots(count: int) -> Files:
+    apps = [f"app-{app}" for app in range(20)]
+    snapshot = "version: 1\nsource: cluster\npools: [{name: general, kind: group}]\nworkloads:\n"
+    snapshot += "".join(f"- {{kind: Deployment, namespace: default, name: {app}, spec: {{}}}}\n" for app in apps)
+    files = {}
+    for index in range(count):
+        files[f".taintlint/c{index}.yaml"] = snapshot
+        files |= {f"clusters/c{index}/{app}.yaml": deployment(app) for app in apps}
+    return files
+
+
 def taint_commands(count: int) -> Files:
     lines = (
         f"kubectl taint nodes node-{index} team=t{index}:NoSchedule\nkubectl taint nodes node-{index} new-\n"
@@ -319,6 +330,7 @@ AXES = [
     Axis("documents full of aliases", 5000, alias_documents),
     Axis("findings on one line of JSON", 10_000, one_line),
     Axis("clusters in `pools`", 500, clusters, ("pools",)),
+    Axis("clusters with a snapshot", 500, cluster_snapshots),
     Axis("`kubectl taint` lines", 10_000, taint_commands),
     Axis("nodes with a pod pinned to each, in `matrix`", 5000, pinned, ("matrix", "--format", "json")),
     Axis("workloads with a spread, pod affinity and a host port", 5000, constrained),
