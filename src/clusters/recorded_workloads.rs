@@ -12,7 +12,12 @@ use crate::model::{ClusterId, Object, Origin, RecordedWorkload, Snapshot, Worklo
 /// A kind, a name, and the namespace if one is written.
 type Key<'a> = (&'a str, &'a str, Option<&'a str>);
 
-type ClusterSnapshot = (ClusterId, Arc<Snapshot>);
+/// A workload in a cluster's snapshot, with the keys under which a repository may declare it.
+struct Seen<'a> {
+    cluster: ClusterId,
+    recorded: &'a RecordedWorkload,
+    keys: Vec<Key<'a>>,
+}
 
 /// The origins of the repository's workloads, by their objects and by their Helm releases.
 struct Declared<'a>(FxHashMap<Key<'a>, Vec<&'a Origin>>);
@@ -53,14 +58,13 @@ fn key<'a>(object: &'a Object, namespace: Option<&'a str>) -> Key<'a> {
     (&object.kind, &object.name, namespace)
 }
 
-/// Each workload of a snapshot, with the keys under which a repository may declare it.
-fn keyed_workloads(snapshot: &Snapshot) -> Vec<(&RecordedWorkload, Vec<Key<'_>>)> {
+fn seen_in(cluster: ClusterId, snapshot: &Snapshot) -> Vec<Seen<'_>> {
     let mut namespaces = FxHashMap::<_, BTreeSet<_>>::default();
     for object in snapshot.workloads.iter().flat_map(identities) {
         let with_name = namespaces.entry((&object.kind, &object.name)).or_default();
         with_name.insert(object.namespace());
     }
-    let mut keyed = Vec::new();
+    let mut seen = Vec::new();
     for recorded in &snapshot.workloads {
         let mut keys = Vec::new();
         for object in identities(recorded) {
@@ -71,9 +75,13 @@ fn keyed_workloads(snapshot: &Snapshot) -> Vec<(&RecordedWorkload, Vec<Key<'_>>)
                 keys.push(key(object, None));
             }
         }
-        keyed.push((recorded, keys));
+        seen.push(Seen {
+            cluster,
+            recorded,
+            keys,
+        });
     }
-    keyed
+    seen
 }
 
 /// The objects by which a repository may declare a recorded workload.
@@ -93,20 +101,22 @@ impl ClusterIndex {
             return Vec::new();
         }
         let declared = Declared::new(declared);
-        self.note_sightings(&declared, &snapshots);
-        self.only_recorded(&declared, &snapshots)
+        let mut all_seen = Vec::new();
+        for (id, snapshot) in &snapshots {
+            all_seen.extend(seen_in(*id, snapshot));
+        }
+        self.note_sightings(&declared, &all_seen);
+        self.only_recorded(&declared, &all_seen)
     }
 
-    fn note_sightings<'a>(&mut self, declared: &Declared<'a>, snapshots: &'a [ClusterSnapshot]) {
+    fn note_sightings<'a>(&mut self, declared: &Declared<'a>, all_seen: &[Seen<'a>]) {
         let mut pairings_by_origin = FxHashMap::default();
-        for (id, snapshot) in snapshots {
-            for (_, keys) in keyed_workloads(snapshot) {
-                if let Some(origin) = declared.only_origin(&keys) {
-                    let by_layout = pairings_by_origin
-                        .entry(origin)
-                        .or_insert_with(|| self.pairings_by_layout(origin));
-                    self.sightings.add(origin, by_layout, *id);
-                }
+        for seen in all_seen {
+            if let Some(origin) = declared.only_origin(&seen.keys) {
+                let by_layout = pairings_by_origin
+                    .entry(origin)
+                    .or_insert_with(|| self.pairings_by_layout(origin));
+                self.sightings.add(origin, by_layout, seen.cluster);
             }
         }
     }
@@ -114,22 +124,20 @@ impl ClusterIndex {
     fn only_recorded<'a>(
         &self,
         declared: &Declared<'a>,
-        snapshots: &'a [ClusterSnapshot],
+        all_seen: &[Seen<'a>],
     ) -> Vec<Arc<Workload>> {
         // The clusters of a fleet run the same workloads, so the same keys come up in each snapshot.
         let mut clusters_by_key = FxHashMap::default();
         let mut only_recorded = Vec::new();
-        for (id, snapshot) in snapshots {
-            for (recorded, keys) in keyed_workloads(snapshot) {
-                let is_declared = keys.into_iter().any(|key| {
-                    clusters_by_key
-                        .entry(key)
-                        .or_insert_with(|| self.clusters_of_all(declared.origins(&key)))
-                        .contains(id)
-                });
-                if !is_declared && !recorded.was_declared {
-                    only_recorded.push(Arc::clone(&recorded.workload));
-                }
+        for seen in all_seen {
+            let is_declared = seen.keys.iter().any(|key| {
+                clusters_by_key
+                    .entry(key)
+                    .or_insert_with(|| self.clusters_of_all(declared.origins(key)))
+                    .contains(&seen.cluster)
+            });
+            if !is_declared && !seen.recorded.was_declared {
+                only_recorded.push(Arc::clone(&seen.recorded.workload));
             }
         }
         only_recorded
