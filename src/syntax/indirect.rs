@@ -76,8 +76,7 @@ fn aliased(parsed: yaml::Parsed) -> Vec<Range<usize>> {
     let mut pending: Vec<Tree> = parsed.into_roots().collect();
     while let Some(tree) = pending.pop() {
         // A collection may have the same range as its only child.
-        let is_collection = tree.is_map() || tree.is_list();
-        if !seen.insert((tree.span.range(), is_collection)) {
+        if !seen.insert((tree.span.range(), tree.is_collection())) {
             seen_twice.push(tree.span.range());
             continue;
         }

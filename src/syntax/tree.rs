@@ -189,6 +189,10 @@ impl Tree {
         matches!(self.value, Value::Map(_))
     }
 
+    pub fn is_collection(&self) -> bool {
+        self.is_list() || self.is_map()
+    }
+
     pub fn is_unknown(&self) -> bool {
         matches!(self.value, Value::Unknown) || self.as_str().is_some_and(names::has_placeholder)
     }

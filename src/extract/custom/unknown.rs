@@ -154,7 +154,7 @@ fn search<'a>(tree: &'a Tree, path: &str, found: &mut Vec<(String, &'a Tree)>) {
     for entry in tree.entries() {
         // This map has been counted for its `affinity` already.
         let is_affinity = entry.key == "affinity" && entry.value.get("nodeAffinity").is_some();
-        if !is_affinity && (entry.value.is_map() || entry.value.is_list()) {
+        if !is_affinity && entry.value.is_collection() {
             search(&entry.value, &format!("{path}.{}", entry.key), found);
         }
     }

@@ -15,10 +15,9 @@ pub fn check(reader: &mut Reader, container: &Tree) {
         reader.check_near_misses(container, "a container", &["resources"]);
     }
     for entry in container.entries() {
-        let is_collection = entry.value.is_map() || entry.value.is_list();
         if is_list_of_amounts(entry) {
             reader.misplaced(entry, "`resources`");
-        } else if is_collection && names::slips(&entry.key, "resources").is_none() {
+        } else if entry.value.is_collection() && names::slips(&entry.key, "resources").is_none() {
             check_below(reader, &entry.value);
         }
     }

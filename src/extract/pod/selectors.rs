@@ -59,7 +59,7 @@ fn may_be_null(value: &Tree) -> bool {
 
 /// Some charts give `nodeSelector` a shape of their own, such as `enabled` with `labels` below it.
 fn is_chart_setting(entry: &Entry) -> bool {
-    entry.value.is_map() || entry.value.is_list() || entry.key == "enabled" || entry.key == "key"
+    entry.value.is_collection() || entry.key == "enabled" || entry.key == "key"
 }
 
 /// Flags a value that a well-known label never has.

@@ -119,21 +119,17 @@ pub fn check(reader: &mut Reader, affinity: &Tree) {
             "podAffinity" | "podAntiAffinity" => &POD_AFFINITY,
             _ => continue,
         };
-        if value.children().any(is_collection)
+        if value.children().any(Tree::is_collection)
             && (value.get(REQUIRED).is_some() || value.get(PREFERRED).is_some())
         {
             check_level(reader, value, top, top);
         }
     }
     for entry in affinity.entries() {
-        if [REQUIRED, PREFERRED].contains(&entry.key.as_str()) && is_collection(&entry.value) {
+        if [REQUIRED, PREFERRED].contains(&entry.key.as_str()) && entry.value.is_collection() {
             reader.misplaced(entry, "`nodeAffinity`, `podAffinity` or `podAntiAffinity`");
         }
     }
-}
-
-fn is_collection(tree: &Tree) -> bool {
-    tree.is_list() || tree.is_map()
 }
 
 fn check_level(reader: &mut Reader, map: &Tree, level: &Level, top: &Level) {

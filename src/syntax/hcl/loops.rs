@@ -28,7 +28,7 @@ impl Element {
 
 /// The elements in the order in which Terraform walks them. `None` for what is no collection.
 pub(super) fn elements(collection: &Tree) -> Option<Vec<Element>> {
-    if !collection.is_list() && !collection.is_map() {
+    if !collection.is_collection() {
         return None;
     }
     let is_set = matches!(collection.declared_type(), Some(Type::Set(_)));

@@ -103,8 +103,7 @@ fn is_unknown(tree: &Tree) -> bool {
 }
 
 fn is_wholly_known(tree: &Tree) -> bool {
-    let is_collection = tree.is_list() || tree.is_map();
-    if is_collection {
+    if tree.is_collection() {
         !tree.is_partial() && tree.children().all(is_wholly_known)
     } else {
         !is_unknown(tree)

@@ -37,7 +37,7 @@ pub(super) fn equal(left: &Tree, right: &Tree) -> Answer {
 
 /// A string or a collection is not null, even if parts of it are unknown.
 fn cannot_be_null(value: &Tree) -> bool {
-    value.is_list() || value.is_map() || value.as_str().is_some()
+    value.is_collection() || value.as_str().is_some()
 }
 
 /// Values of different types are never equal, so `var.list == []` is always false.
